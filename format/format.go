@@ -19,6 +19,7 @@ import (
 // The formats of external tables, as the catalog spells them.
 const (
 	Delta   = "DELTA"
+	Iceberg = "ICEBERG"
 	Parquet = "PARQUET"
 	CSV     = "CSV"
 	JSON    = "JSON"
@@ -56,7 +57,7 @@ type Column struct {
 	Locator bool
 }
 
-// FieldID is a field's id in Parquet. Inner follows the children of its type, where only structs' fields have ids.
+// FieldID is a field's id in Parquet. Inner follows the children of its type. In Delta, only structs' fields have ids.
 type FieldID struct {
 	ID    int
 	Inner []FieldID
