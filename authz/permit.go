@@ -1,6 +1,7 @@
 package authz
 
 import (
+	"cmp"
 	"errors"
 
 	"tarn/catalog"
@@ -47,7 +48,7 @@ func (p ReadPermit) RequireUnsealed(version int64) error {
 
 // RequireWrite refuses unless the subject may change table's rows or columns.
 func (s *Subject) RequireWrite(table *catalog.Object) error {
-	if err := s.RequireChangeable(table); err != nil {
+	if err := cmp.Or(s.RequireChangeable(table), s.RequireLocal(table)); err != nil {
 		return err
 	}
 	if table.Kind == catalog.View && s.Knows(table) {

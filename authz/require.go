@@ -1,6 +1,7 @@
 package authz
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -68,7 +69,7 @@ func (s *Subject) RequireCreate(container *catalog.Object, kind catalog.Kind) er
 	if use := container.Kind.Spec().Use; use != 0 {
 		privileges = append(privileges, use)
 	}
-	if err := s.RequireChangeable(container); err != nil {
+	if err := cmp.Or(s.RequireChangeable(container), s.RequireLocal(container)); err != nil {
 		return err
 	}
 	return s.Require(container, privileges...)
@@ -80,6 +81,14 @@ func (s *Subject) RequireChangeable(object *catalog.Object) error {
 		return s.Refuse(object, "%s is built in and read-only.", object.SQL())
 	}
 	return nil
+}
+
+// RequireLocal refuses to change what belongs to another system.
+func (s *Subject) RequireLocal(object *catalog.Object) error {
+	if !object.Foreign {
+		return nil
+	}
+	return cmp.Or(s.RequireSeen(object), error(errs.Invalidf("FOREIGN_OBJECT_READ_ONLY", "%s is foreign, and so read-only. Change it at its source.", object.SQL())))
 }
 
 // RequireAdmin refuses all but metastore admins.

@@ -42,7 +42,7 @@ var vendPrivileges = map[catalog.Kind][3][]catalog.Privilege{
 // several clients that only read ask to write.
 func (s *Subject) Vend(object *catalog.Object, use Use) (VendPermit, error) {
 	privileges, hasFiles := vendPrivileges[object.Kind]
-	if !hasFiles || object.Builtin {
+	if !hasFiles || object.Builtin || object.Foreign {
 		return VendPermit{}, s.Refuse(object, "%s has no files for an outside engine to reach. Query it with SQL.", object.SQL())
 	}
 	if object.Kind == catalog.Table && !object.External && !object.CatalogManaged {

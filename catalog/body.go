@@ -25,9 +25,10 @@ type Body struct {
 	// PartitionBy and Options describe the files of an external table that has no log.
 	PartitionBy []string          `json:"partition_by,omitempty"`
 	Options     map[string]string `json:"options,omitempty"`
-	// Settings is what may be shown of a storage credential, and Sealed the rest, encrypted.
+	// Settings is what may be shown of a storage credential or a connection, and Sealed the rest, encrypted.
 	Settings json.RawMessage `json:"settings,omitempty"`
 	Sealed   []byte          `json:"sealed,omitempty"`
+	Origin   Origin          `json:"origin,omitzero"`
 	Routine  Routine         `json:"routine,omitzero"`
 	Query    Query           `json:"query,omitzero"`
 	Model    ModelVersions   `json:"model,omitzero"`

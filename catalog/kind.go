@@ -22,6 +22,7 @@ const (
 	Model             Kind = "MODEL"
 	StorageCredential Kind = "STORAGE CREDENTIAL"
 	ExternalLocation  Kind = "EXTERNAL LOCATION"
+	Connection        Kind = "CONNECTION"
 )
 
 // Spec is all that tells one kind from another in naming, grants, listing and audit.
@@ -84,6 +85,10 @@ var specs = map[Kind]*Spec{
 	StorageCredential: {
 		Parent: Metastore, Create: CreateStorageCredential, Noun: "StorageCredential", ErrorNoun: "STORAGE_CREDENTIAL",
 		Grantable: common | SetOf(CreateExternalLocation),
+	},
+	Connection: {
+		Parent: Metastore, Create: CreateConnection, Noun: "Connection", ErrorNoun: "CONNECTION",
+		Grantable: common | SetOf(UseConnection, CreateForeignCatalog),
 	},
 	ExternalLocation: {
 		Parent: Metastore, Create: CreateExternalLocation, Noun: "ExternalLocation", ErrorNoun: "EXTERNAL_LOCATION",

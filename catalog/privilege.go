@@ -21,6 +21,7 @@ const (
 	CreateExternalLocation
 	CreateExternalTable
 	CreateExternalVolume
+	CreateForeignCatalog
 	CreateFunction
 	CreateManagedStorage
 	CreateModel
@@ -39,6 +40,7 @@ const (
 	ReadVolume
 	Select
 	UseCatalog
+	UseConnection
 	UseSchema
 	WriteFiles
 	WriteVolume
@@ -54,6 +56,7 @@ var privilegeNames = []string{
 	CreateTable: "CREATE TABLE", CreateVolume: "CREATE VOLUME", Execute: "EXECUTE",
 	ExternalUseLocation: "EXTERNAL USE LOCATION", ExternalUseSchema: "EXTERNAL USE SCHEMA",
 	Manage: "MANAGE", Modify: "MODIFY", ReadFiles: "READ FILES", ReadVolume: "READ VOLUME", Select: "SELECT",
+	CreateForeignCatalog: "CREATE FOREIGN CATALOG", UseConnection: "USE CONNECTION",
 	UseCatalog: "USE CATALOG", UseSchema: "USE SCHEMA", WriteFiles: "WRITE FILES", WriteVolume: "WRITE VOLUME",
 }
 

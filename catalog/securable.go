@@ -56,6 +56,11 @@ type Securable struct {
 	Format string `json:"format,omitempty"`
 	// Credential opens an external location. One on this machine has none.
 	Credential ID `json:"credential,omitempty"`
+	// Foreign marks a catalog that shows another system's schemas and tables, and marks those. Connection is that catalog's.
+	Foreign    bool `json:"foreign,omitempty"`
+	Connection ID   `json:"connection,omitempty"`
+	// Gone marks a foreign schema or table that its source no longer has. The record keeps its grants, tags and masks for a successor.
+	Gone bool `json:"gone,omitempty"`
 	// Version is a managed table's latest commit.
 	Version int64 `json:"version,omitempty"`
 	// Vacuumed says which versions of a Delta table have lost files, or are about to.
@@ -97,6 +102,9 @@ func (s *Securable) RecordID() ID { return s.ID }
 func (s *Securable) recordType() string { return "securable" }
 
 func (s *Securable) keys() []string {
+	if s.Gone {
+		return []string{key("gone", string(s.Parent), s.Name)}
+	}
 	if !s.DroppedAt.IsZero() {
 		return append(s.pathKeys(), key("dropped", string(s.Parent), s.Name, string(s.ID)))
 	}

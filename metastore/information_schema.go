@@ -179,9 +179,11 @@ func tagRows(tags catalog.Tags, prefix ...any) (rows [][]any) {
 	return rows
 }
 
-// Type is a table's or volume's: MANAGED, EXTERNAL or VIEW. What has no files counts as a view.
+// Type is a table's or volume's: MANAGED, EXTERNAL, FOREIGN or VIEW. Whatever else has no files counts as a view.
 func (i Info) Type() string {
 	switch {
+	case i.Foreign:
+		return "FOREIGN"
 	case i.Storage.IsZero():
 		return "VIEW"
 	case i.External:
@@ -193,7 +195,7 @@ func (i Info) Type() string {
 
 // DataFormat is that of a table's files, if it has any.
 func (i Info) DataFormat() string {
-	if i.Storage.IsZero() {
+	if i.Storage.IsZero() && !i.Foreign {
 		return ""
 	}
 	return cmp.Or(i.Format, DeltaFormat)

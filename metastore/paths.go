@@ -10,7 +10,7 @@ var assetFolders = map[catalog.Kind]string{catalog.Table: "tables", catalog.Volu
 
 // locate returns where a securable's files are. Managed paths are built from ids, never from names.
 func (m *Metastore) locate(securable *catalog.Securable) storage.Location {
-	if folder := assetFolders[securable.Kind]; folder != "" && securable.Location.IsZero() && !securable.Builtin {
+	if folder := assetFolders[securable.Kind]; folder != "" && securable.Location.IsZero() && !securable.Builtin && !securable.Foreign {
 		return m.config.StorageRoot.Child(folder, string(securable.ID))
 	}
 	return securable.Location

@@ -38,7 +38,7 @@ func Redact(sql string, succeeded bool) (_ string, hidden bool) {
 		understood, whole = understoodLength(sql)
 	}
 	text := sql[:min(understood, MaxRecorded)]
-	if whole && !mentionsSecret(text) {
+	if whole && !mentionsSecret(text) && !definesConnection(text) {
 		if len(text) < len(sql) {
 			return strings.ToValidUTF8(text, "") + " …", false
 		}

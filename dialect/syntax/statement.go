@@ -14,6 +14,9 @@ func (p *parser) statement() Statement {
 	if command := p.tableCommand(); command != nil {
 		return command
 	}
+	if command := p.federation(); command != nil {
+		return command
+	}
 	p.refuse("COPY INTO", "DENY", "DECLARE", "EXECUTE IMMEDIATE", "ANALYZE", "REFRESH", "CACHE", "BEGIN")
 	switch {
 	case p.at("EXPLAIN"):
@@ -59,6 +62,7 @@ func (p *parser) refuseAfter(start string, phrases ...string) {
 
 var kindPhrases = []string{
 	"CATALOG", "SCHEMA", "DATABASE", "TABLE", "VIEW", "VOLUME", "FUNCTION", "MODEL", "STORAGE CREDENTIAL", "EXTERNAL LOCATION",
+	"CONNECTION",
 }
 
 // optionalKind reads one of the phrases as a kind, unless it is the object's own name.
@@ -150,7 +154,7 @@ func (p *parser) principal() string {
 var listedKinds = map[string]catalog.Kind{
 	"CATALOGS": catalog.Catalog, "SCHEMAS": catalog.Schema, "DATABASES": catalog.Schema, "TABLES": catalog.Table,
 	"VIEWS": catalog.View, "VOLUMES": catalog.Volume, "USER FUNCTIONS": catalog.Function, "MODELS": catalog.Model,
-	"EXTERNAL LOCATIONS": catalog.ExternalLocation, "STORAGE CREDENTIALS": catalog.StorageCredential,
+	"EXTERNAL LOCATIONS": catalog.ExternalLocation, "STORAGE CREDENTIALS": catalog.StorageCredential, "CONNECTIONS": catalog.Connection,
 }
 
 func (p *parser) show() Statement {
