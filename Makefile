@@ -1,9 +1,11 @@
 GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
+# Without debug information, a first build is a fifth quicker.
+export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false -ldflags=-w
 export TARN_BIN := $(CURDIR)/bin/tarn
 export TARN_STORES ?= $(CURDIR)/.stores
 
-.PHONY: build demo test clients lint generate bench bench-delta leaks spark-compare postgres stores
+.PHONY: build demo test test-long clients lint generate bench bench-delta leaks spark-compare postgres stores
 
 build:
 	go build -o bin/tarn ./cmd/tarn
@@ -13,6 +15,10 @@ demo: postgres build
 
 test: postgres build
 	go test -count=1 -parallel 3 ./...
+
+# The tests in files with the build tag long.
+test-long: postgres build
+	go test -count=1 -parallel 3 -timeout 30m -tags long ./tests/e2e -run "^($$(sed -nE 's/^func (Test\w+).*/\1/p' $$(grep -l '^//go:build long' tests/e2e/*.go) | paste -sd '|'))$$"
 
 # Real object stores, an OpenID provider and unmodified clients. Needs micromamba, npm, Python, a JDK and Maven.
 clients: postgres stores build .venv/installed

@@ -16,8 +16,9 @@ var ErrTermsChanged = errs.Deniedf("A view, function, row filter or mask that th
 
 // Claim records a use of an object, so that what came of it can be refused once that use would be.
 type Claim struct {
-	Object    catalog.ID        `json:"object"`
-	Privilege catalog.Privilege `json:"privilege"`
+	Object catalog.ID `json:"object"`
+	// Privilege is zero if the object was only listed or described.
+	Privilege catalog.Privilege `json:"privilege,omitempty"`
 	// Through is the view or function whose owner's rights were used, if any.
 	Through catalog.ID `json:"through,omitempty"`
 	// Terms is a digest of what decided how much of the object showed.
@@ -50,6 +51,11 @@ func (s *Subject) terms(object *catalog.Object) string {
 func (s *Subject) Uphold(claim Claim) error {
 	object, through := s.snapshot.Object(claim.Object), s.snapshot.Object(claim.Through)
 	switch {
+	case claim.Privilege == 0:
+		if object != nil && !s.Knows(object) {
+			return errs.Deniedf("You may no longer see something that the statement listed or described. Run it again.")
+		}
+		return nil
 	case claim.Through != "":
 		// The object's name is not the caller's to learn.
 		if object == nil || through == nil || s.ownerOf(through).Require(object, claim.Privilege) != nil {

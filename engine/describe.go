@@ -47,7 +47,11 @@ func (x *execution) get(ctx context.Context, securable syntax.Securable) (metast
 	if err != nil {
 		return metastore.Info{}, err
 	}
-	return x.call.Get(ctx, securable.Kind, name)
+	info, err := x.call.Get(ctx, securable.Kind, name)
+	if err == nil {
+		x.call.Shown(info.Object)
+	}
+	return info, err
 }
 
 func (x *execution) describe(ctx context.Context, describe *syntax.Describe) error {

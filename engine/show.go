@@ -77,6 +77,7 @@ func (x *execution) show(ctx context.Context, show *syntax.Show) error {
 	}
 	for _, info := range listing.Items {
 		if wanted.MatchString(info.Name) && (show.Kind != catalog.View || info.Kind == catalog.View) {
+			x.call.Shown(info.Object)
 			rows = append(rows, listings[show.Kind].row(info))
 		}
 	}
@@ -128,6 +129,7 @@ func (x *execution) showGrants(show *syntax.ShowGrants) error {
 	}
 	rows := make([][]any, len(grants))
 	for i, grant := range grants {
+		x.call.Shown(grant.On)
 		rows[i] = []any{grant.PrincipalName, grant.Privilege.String(), string(grant.On.Kind), grant.On.FullName().String()}
 	}
 	return x.reply(datatype.FieldsOf(datatype.String, "principal", "actionType", "objectType", "objectKey"), rows...)

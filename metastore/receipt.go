@@ -14,6 +14,11 @@ type Receipt struct{ Reads []authz.Claim }
 // Receipt describes the call so far.
 func (c *Call) Receipt() Receipt { return Receipt{c.permits} }
 
+// Shown adds to the call's receipt that its result names an object.
+func (c *Call) Shown(object *catalog.Object) {
+	c.permits = append(c.permits, authz.Claim{Object: object.ID})
+}
+
 // Recheck refuses if the caller can no longer read all that a receipt lists.
 func (c *Call) Recheck(receipt Receipt) error { return c.recheck(receipt.Reads) }
 

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"tarn/dialect/analyze"
 )
 
@@ -34,26 +32,33 @@ type Profile struct {
 	// Columns is keyed by generated name.
 	Columns map[string]*analyze.Column
 
-	labels labels
+	labels  labels
+	holders []holder
 }
 
 // Run is what the engine did.
 type Run struct {
 	Steps *Step
 	Rows  int64
-	// Spilled is the bytes written to disk. The engine counts them for a query, and not for its steps.
+	// Spilled is the bytes written to disk.
 	Spilled uint64
 }
 
 // Spill words [Run.Spilled].
-func (r Run) Spill() string { return humanize.IBytes(r.Spilled) + " spilled" }
+func (r Run) Spill() string { return spillText(r.Spilled) }
 
 // ProfiledSQL makes a query give its profile, in the second column of one row, instead of its result.
 func ProfiledSQL(sql string) string { return "EXPLAIN (ANALYZE, FORMAT JSON) " + sql }
 
+// amount is what an operator gave.
+type amount struct {
+	Rows  int64 `json:"intermediate_rows"`
+	Bytes int64 `json:"intermediate_size_bytes"`
+}
+
 type operator struct {
+	amount
 	Type     string           `json:"type"`
-	Rows     int64            `json:"intermediate_rows"`
 	Seconds  float64          `json:"timing"`
 	Info     map[string]texts `json:"extra_info"`
 	Children []*operator      `json:"children"`
@@ -72,22 +77,23 @@ func (t *texts) UnmarshalJSON(encoded []byte) error {
 
 func (o *operator) info(key string) string { return strings.Join(o.Info[key], " ") }
 
-// rows also counts for the operators that hand on their inputs' rows without seeing them.
-func (o *operator) rows() (rows int64) {
+// output also counts for the operators that hand on their inputs' rows without seeing them.
+func (o *operator) output() (sum amount) {
 	switch o.Type {
 	case "CTE", "LEFT_DELIM_JOIN", "RIGHT_DELIM_JOIN":
-		return o.Children[1].rows()
+		return o.Children[1].output()
 	case "UNION":
 		for _, child := range o.Children {
-			rows += child.rows()
+			part := child.output()
+			sum = amount{sum.Rows + part.Rows, sum.Bytes + part.Bytes}
 		}
-		return rows
+		return sum
 	}
-	return o.Rows
+	return o.amount
 }
 
 // Read interprets the result of [ProfiledSQL].
-func (p Profile) Read(encoded string) (Run, error) {
+func (p *Profile) Read(encoded string) (Run, error) {
 	var profile struct {
 		Operator []*operator `json:"operator"`
 		IO       struct {
@@ -103,7 +109,9 @@ func (p Profile) Read(encoded string) (Run, error) {
 	}
 	root = root.Children[0]
 	p.labels = labelsOf(p.Plan)
-	return Run{Steps: p.step(root), Rows: root.rows(), Spilled: profile.IO.Written}, nil
+	run := Run{Steps: p.step(root), Rows: root.output().Rows, Spilled: profile.IO.Written}
+	shareSpill(run.Spilled, p.holders)
+	return run, nil
 }
 
 // operatorNames words the operators that need no more than a name.
@@ -119,7 +127,7 @@ var joinMethods = map[string]string{
 	"IE_JOIN": "Range join", "LEFT_DELIM_JOIN": "Subquery join", "RIGHT_DELIM_JOIN": "Subquery join",
 }
 
-func (p Profile) step(o *operator) *Step {
+func (p *Profile) step(o *operator) *Step {
 	// The engine puts several projections between most steps. They count as one, or as none if they only pass columns on.
 	for o.Type == "PROJECTION" && (o.Children[0].Type == "PROJECTION" || !strings.Contains(o.info("Projections"), "(")) {
 		if child := o.Children[0]; child.Type == "PROJECTION" {
@@ -128,7 +136,10 @@ func (p Profile) step(o *operator) *Step {
 		o.Children[0].Seconds += o.Seconds
 		o = o.Children[0]
 	}
-	step := &Step{text: p.describe(o), facts: []string{count(o.rows(), "row"), milliseconds(o.Seconds)}}
+	step := &Step{text: p.describe(o), facts: []string{count(o.output().Rows, "row"), milliseconds(o.Seconds)}}
+	if bytes := o.held(); bytes > 0 {
+		p.holders = append(p.holders, holder{step, float64(bytes)})
+	}
 	if o.Type == "TABLE_SCAN" {
 		p.scan(o, step)
 	}
@@ -138,7 +149,7 @@ func (p Profile) step(o *operator) *Step {
 	return step
 }
 
-func (p Profile) describe(o *operator) string {
+func (p *Profile) describe(o *operator) string {
 	if method, ok := joinMethods[o.Type]; ok {
 		return joinText(method, o.info("Join Type")) + clause(" on ", p.conditions(o))
 	}
@@ -166,7 +177,7 @@ var (
 )
 
 // mentioned names the columns in one of an operator's expressions.
-func (p Profile) mentioned(o *operator, expression string) (names []string) {
+func (p *Profile) mentioned(o *operator, expression string) (names []string) {
 	for _, found := range reference.FindAllString(stringLiteral.ReplaceAllString(expression, ""), -1) {
 		if column := p.Columns[found]; column != nil {
 			names = append(names, p.labels.of(column))
@@ -179,7 +190,7 @@ func (p Profile) mentioned(o *operator, expression string) (names []string) {
 	return distinct(names)
 }
 
-func (p Profile) conditions(o *operator) (conditions []string) {
+func (p *Profile) conditions(o *operator) (conditions []string) {
 	for _, condition := range slices.Concat(o.Info["Conditions"], o.Info["Condition"]) {
 		if sides := comparison.FindStringSubmatch(condition); sides != nil && p.Columns[sides[1]] != nil && p.Columns[sides[3]] != nil {
 			conditions = append(conditions, p.labels.of(p.Columns[sides[1]])+" "+sides[2]+" "+p.labels.of(p.Columns[sides[3]]))
@@ -192,7 +203,7 @@ func (p Profile) conditions(o *operator) (conditions []string) {
 	return distinct(conditions)
 }
 
-func (p Profile) scan(o *operator, step *Step) {
+func (p *Profile) scan(o *operator, step *Step) {
 	files, input := o.info("Filename(s)"), strings.TrimPrefix(o.info("Table"), `"temp".main.`)
 	i := -1
 	for candidate, source := range p.Sources {

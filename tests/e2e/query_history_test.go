@@ -59,13 +59,13 @@ func TestQueryHistory(t *testing.T) {
 
 func TestWhatHasExpiredIsSwept(t *testing.T) {
 	t.Parallel()
-	server := harness.Serve(t)
+	server := harness.Serve(t, "--query-history-retention", "24h")
 	admin, results := server.Admin, filepath.Join(server.Storage, "results")
 	large := sqlapi.StatementRequest{Statement: "SELECT repeat('x', 1000) FROM range(1000)", Disposition: "EXTERNAL_LINKS"}
 	old := expectOutcome(t, admin, large, "SUCCEEDED")
 	admin.Call("POST", sessionsPath, struct{}{}, nil)
 	inDatabase(t, server, `WITH a AS (UPDATE statements SET expires_at = now()), b AS (UPDATE sql_sessions SET expires_at = now())
-		UPDATE query_history SET start_time = now() - interval '31 days' RETURNING ''`)
+		UPDATE query_history SET start_time = now() - interval '25 hours' RETURNING ''`)
 	admin.Refused("GET", old, nil, http.StatusNotFound, "has expired")
 	_, recent := finishStatement(t, admin, large)
 

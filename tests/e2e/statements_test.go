@@ -75,6 +75,33 @@ func TestResultsAreTheAuthorsAlone(t *testing.T) {
 	anyone.Refused("GET", link, nil, http.StatusUnauthorized, "")
 }
 
+func TestListingsAndDescriptionsCloseWithARevoke(t *testing.T) {
+	t.Parallel()
+	admin := harness.Serve(t).Admin
+	ana := admin.NewUser("ana")
+	admin.SQL(oneTable + "; GRANT USE CATALOG, USE SCHEMA ON CATALOG c TO ana")
+	for _, statement := range []string{"SHOW TABLES IN c.s", "DESCRIBE c.s.t", "SHOW COLUMNS IN c.s.t", "SHOW GRANTS ana ON c.s.t"} {
+		admin.SQL("GRANT SELECT ON c.s.t TO ana")
+		path := expectOutcome(t, ana, sqlapi.StatementRequest{Statement: statement}, "[[")
+		ana.Call("GET", path+"/result/chunks/0", nil, nil)
+		admin.SQL("REVOKE SELECT ON c.s.t FROM ana")
+		ana.Refused("GET", path+"/result/chunks/0", nil, 403, "no longer see")
+	}
+}
+
+func TestTheServersTimeoutBindsEverySession(t *testing.T) {
+	t.Parallel()
+	server := harness.Serve(t)
+	var session sqlapi.SessionResponse
+	server.Admin.Call("POST", sessionsPath, struct{}{}, &session)
+	expectOutcome(t, server.Admin, sqlapi.StatementRequest{Statement: "SET statement_timeout = 3600", SessionID: session.SessionID}, "SUCCEEDED")
+	hasty := server.Admin.At(server.Replica(t, "--statement-timeout", "200ms"))
+	_, reply := finishStatement(t, hasty, sqlapi.StatementRequest{Statement: endlessQuery, SessionID: session.SessionID})
+	if got := outcomeOf(reply); !strings.Contains(got, "[QUERY_EXECUTION_TIMEOUT_EXCEEDED]") {
+		t.Errorf("an endless query ended with %s", got)
+	}
+}
+
 func TestUnfinishedStatementsChangeNothing(t *testing.T) {
 	t.Parallel()
 	server := harness.Serve(t)

@@ -22,9 +22,11 @@ func TestJoinsAndSortsLargerThanMemorySpill(t *testing.T) {
 	admin.Expect("SELECT 1", "1")
 	worker := server.Child("worker")
 	admin.Expect("SELECT count(*), sum(a.id - b.id) FROM "+wideRows+" a JOIN "+wideRows+" b USING (s)", "1300000 | 0")
-	profile := admin.SQL("EXPLAIN ANALYZE SELECT * FROM " + wideRows + " ORDER BY s DESC")
-	if !regexp.MustCompile(`Total: 1,300,000 rows in .*, \d{2,} MiB spilled`).MatchString(profile) {
-		t.Errorf("a large sort:\n%s", profile)
+	profile := admin.SQL("EXPLAIN ANALYZE SELECT * FROM " + wideRows + " JOIN range(10) AS small(n) ON id % 10 = n ORDER BY s DESC")
+	for _, want := range []string{`Sort by s  \[1,300,000 rows, .* ms, about \d{2,} MiB spilled\]`, `Hash join .* ms\]`, `Total: .*, \d{2,} MiB spilled`} {
+		if !regexp.MustCompile(want).MatchString(profile) {
+			t.Errorf("a large sort above a small join lacks %s:\n%s", want, profile)
+		}
 	}
 	if server.Child("worker") != worker {
 		t.Error("the worker was replaced")

@@ -61,3 +61,14 @@ func Running(pid int) bool {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	return err == nil && !strings.Contains(string(status), "\nState:\tZ")
 }
+
+// PeakMemory is the most bytes that a process has had resident.
+func PeakMemory(t testing.TB, pid int) (bytes int64) {
+	t.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	Must(t, err)
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(peak, &bytes)
+	Must(t, err)
+	return bytes << 10
+}
