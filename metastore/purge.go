@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"math"
 	"sync"
 	"time"
 
@@ -122,8 +123,8 @@ func (m *Metastore) purge(ctx context.Context, job purgeJob) error {
 }
 
 func (m *Metastore) deleteFiles(ctx context.Context, dropped *catalog.Securable) error {
-	if dropped.External {
-		return nil
+	if err := m.eraseMaterializations(ctx, m.locate(dropped), math.MaxInt64); err != nil || dropped.External {
+		return err
 	}
 	snapshot, err := m.store.Current()
 	if err != nil {

@@ -3,6 +3,7 @@ package metastore
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -22,7 +23,7 @@ type sweepJob struct{}
 
 func (sweepJob) Kind() string { return "sweep_statements" }
 
-// scheduleSweep has one replica at a time delete the sessions, results and history that have expired.
+// scheduleSweep has one replica at a time delete the sessions, results, history and materializations that have expired.
 func (m *Metastore) scheduleSweep(workers *river.Workers) *river.PeriodicJob {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[sweepJob]) error { return m.sweep(ctx) }))
 	return river.NewPeriodicJob(river.PeriodicInterval(sweepInterval),
@@ -45,7 +46,7 @@ func (m *Metastore) sweep(ctx context.Context) error {
 			}
 		}
 	}
-	return m.sweepResults(ctx)
+	return errors.Join(m.sweepResults(ctx), m.sweepMaterializations(ctx))
 }
 
 func (m *Metastore) historyRetention() time.Duration {

@@ -27,6 +27,8 @@ type StorageConfig struct {
 	RootCredential remote.Credential
 	// CredentialLifetime is how long a vended credential lasts, unless the access behind it ends sooner.
 	CredentialLifetime time.Duration
+	// MaterializationSpace bounds, in bytes, the files that are made for outside readers.
+	MaterializationSpace int64
 }
 
 type stores struct {

@@ -130,6 +130,11 @@ func (v *vacuuming) erase(ctx context.Context) error {
 			return err
 		}
 	}
+	if len(files) > 0 {
+		if err := v.call.m.eraseMaterializations(ctx, v.log.Root, v.garbage.FirstWhole()); err != nil {
+			return err
+		}
+	}
 	return v.log.Erase(ctx, files)
 }
 

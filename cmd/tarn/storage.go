@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -21,6 +22,7 @@ import (
 
 type storageOptions struct {
 	root, rootCredential string
+	materializationSpace string
 	allowPaths           []string
 	credentialLifetime   time.Duration
 }
@@ -29,6 +31,7 @@ func (o *storageOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.root, "storage-root", "", "where managed tables go (default: storage, in the data folder)")
 	flags.StringVar(&o.rootCredential, "storage-credential", "", "JSON file with the credential for an s3://, abfss:// or gs:// storage root")
 	flags.DurationVar(&o.credentialLifetime, "credential-lifetime", time.Hour, "how long a vended credential lasts, from 15m to 1h")
+	flags.StringVar(&o.materializationSpace, "materialization-space", "64GiB", "most space in the storage root for copies made for outside readers")
 	flags.StringArrayVar(&o.allowPaths, "allow-path", nil, "local folder that is open to external locations (repeatable)")
 }
 
@@ -44,6 +47,10 @@ func (o *storageOptions) configure(config *metastore.Config, private ...string) 
 	}
 	if config.Storage.CredentialLifetime = o.credentialLifetime; o.credentialLifetime < 15*time.Minute || o.credentialLifetime > time.Hour {
 		return nil, errors.New("--credential-lifetime must be from 15m to 1h")
+	}
+	space, err := humanize.ParseBytes(o.materializationSpace)
+	if config.Storage.MaterializationSpace = int64(space); err != nil || config.Storage.MaterializationSpace <= 0 {
+		return nil, errors.New("--materialization-space must be a size, such as 64GiB")
 	}
 	switch local := config.StorageRoot.Scheme() == "file"; {
 	case local != (o.rootCredential == ""):

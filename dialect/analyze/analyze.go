@@ -48,6 +48,8 @@ type Environment struct {
 	// Groups returns the folded names of the user's groups.
 	Groups func() []string
 	Now    time.Time
+	// OnClock, if set, hears of each use of Now.
+	OnClock func()
 	// Zone is the session's time zone.
 	Zone       *time.Location
 	Parameters map[string]*Literal

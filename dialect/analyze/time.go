@@ -17,7 +17,7 @@ var timeFunctions = slices.Concat(intervalFunctions, timeWindowFunctions, []func
 	{names: "localtimestamp", build: func(inv *invocation) Expr { return inv.now(datatype.TimestampNTZ) }},
 	{names: "to_date try_to_date to_timestamp try_to_timestamp to_timestamp_ltz to_timestamp_ntz", params: "any", build: toTime},
 	{names: "to_date try_to_date to_timestamp try_to_timestamp to_timestamp_ltz to_timestamp_ntz", params: "any string", build: toTime},
-	{names: "unix_timestamp", build: func(inv *invocation) Expr { return &Literal{datatype.Long, inv.Now.Unix()} }},
+	{names: "unix_timestamp", build: func(inv *invocation) Expr { return &Literal{datatype.Long, inv.readClock().Unix()} }},
 	{names: "unix_timestamp to_unix_timestamp", params: "any string", defaults: []Expr{plainPattern}, build: func(inv *invocation) Expr {
 		return newCall(datatype.Long, "(epoch_us($0) // 1000000)", inv.use("to_timestamp", inv.args...))
 	}},

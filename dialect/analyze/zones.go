@@ -55,9 +55,16 @@ func (env *Environment) moveClock(moment Expr, move func(wall Expr) Expr) Expr {
 	return newCall(datatype.Timestamp, "make_timestamptz(tarn_with_wall_clock($*))", moment, move(env.wallClock(moment)), env.zoneName())
 }
 
+func (env *Environment) readClock() time.Time {
+	if env.OnClock != nil {
+		env.OnClock()
+	}
+	return env.Now
+}
+
 // now is the statement's start, as a value of type t.
 func (env *Environment) now(t datatype.Type) Expr {
-	micros := env.Now.UnixMicro()
+	micros := env.readClock().UnixMicro()
 	if _, offset := env.Now.In(env.zone()).Zone(); t.Kind != datatype.KindTimestamp {
 		micros += int64(offset) * 1e6
 	}

@@ -1,0 +1,16 @@
+-- Short-lived Parquet files that hold a query's rows for an outside reader. The row comes before its folder.
+CREATE TABLE materializations (
+    id         uuid PRIMARY KEY,
+    -- A digest of the resolved plan. NULL if the rows may not be used again.
+    key        bytea UNIQUE,
+    author     uuid        NOT NULL,
+    -- The oldest version that it read of each table, by the table's location.
+    sources    jsonb       NOT NULL,
+    -- NULL while it is being built.
+    files      jsonb,
+    bytes      bigint      NOT NULL DEFAULT 0,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    asked_at   timestamptz NOT NULL DEFAULT now(),
+    -- While it is being built, this is the builder's lease.
+    expires_at timestamptz NOT NULL
+);
