@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"time"
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
@@ -93,9 +92,8 @@ func (x *execution) detail(ctx context.Context, command *syntax.Detail) error {
 		return err
 	}
 	return x.reply(detailColumns, []any{
-		"delta", d.ID, datatype.NullIfEmpty(table.Name.String()), datatype.NullIfEmpty(d.Description), d.Location, time.UnixMilli(d.CreatedTime),
-		orNull(d.Modified), d.PartitionColumns, orNull(d.Files), orNull(d.Bytes), pairsOf(d.Configuration), d.MinReaderVersion, d.MinWriterVersion,
-		d.Features(),
+		catalog.Fold(d.Format), d.ID, datatype.NullIfEmpty(table.Name.String()), datatype.NullIfEmpty(d.Comment), d.Location, orNull(d.Created),
+		orNull(d.Modified), d.PartitionBy, orNull(d.Files), orNull(d.Bytes), pairsOf(d.Properties), d.ReaderVersion, d.WriterVersion, d.Features,
 	})
 }
 

@@ -57,12 +57,12 @@ type Recipe struct {
 
 // Fingerprint is the same on every replica, and only for the same rows. It is empty where that cannot be told.
 func (r Rows) Fingerprint() string {
-	if r.Table == nil || r.log.Root.IsZero() {
+	if r.Table == nil || r.root.IsZero() {
 		return ""
 	}
 	state, _ := r.state()
 	digest := sha256.New()
-	fmt.Fprintf(digest, "%q %q %q %#v\n", r.log.Root, state, r.Encoding, r.CSV)
+	fmt.Fprintf(digest, "%q %q %q %#v\n", r.root, state, r.Encoding, r.CSV)
 	for _, column := range r.Columns {
 		fmt.Fprintf(digest, "%q %q %q %v\n", column.Name, column.Stored.Name, column.Type, column.FieldID)
 	}
@@ -84,14 +84,15 @@ func (r Rows) state() (name string, number int64) {
 	if snapshot == nil {
 		return "", -1
 	}
-	return fmt.Sprint(snapshot.Metadata.ID, "/", snapshot.Version), snapshot.Version
+	state := snapshot.State()
+	return fmt.Sprint(state.ID, "/", state.Version, "/", state.Snapshot), state.Version
 }
 
 // Materialize returns the files of a recipe. Of all requests with one key, on all replicas, only the first writes them.
 func (c *Call) Materialize(ctx context.Context, recipe Recipe) (made Materialization, err error) {
 	sources := map[string]int64{}
 	for _, rows := range recipe.Sources {
-		root := rows.log.Root.String()
+		root := rows.root.String()
 		_, version := rows.state()
 		if other, twice := sources[root]; !twice || version < other {
 			sources[root] = version

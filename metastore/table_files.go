@@ -41,13 +41,13 @@ func (c *Call) ReadFiles(ctx context.Context, text string, spec folder.Spec) (Ro
 // externalRows describes what other programs have written, as it is now. It authorizes nothing.
 func (m *Metastore) externalRows(ctx context.Context, rows *Rows, spec folder.Spec) (err error) {
 	if spec.Format != format.Delta {
-		rows.Table, err = folder.Folder{Store: rows.Store, Root: rows.log.Root, Footers: m.scans.footers, Scope: rows.Scope}.Table(ctx, spec)
+		rows.Table, err = folder.Folder{Store: rows.Store, Root: rows.root, Footers: m.scans.footers, Scope: rows.Scope}.Table(ctx, spec)
 		return err
 	}
-	if rows.snapshot, err = m.externalSnapshot(ctx, rows.log, catalog.ID(rows.Scope)); err != nil {
+	if rows.snapshot, err = delta.Versioned(m.externalSnapshot(ctx, delta.Log{Store: rows.Store, Root: rows.root}, catalog.ID(rows.Scope))); err != nil {
 		return err
 	}
-	if rows.Table, err = rows.snapshot.Table(); err != nil {
+	if rows.Table, err = rows.snapshot.Read(ctx, rows.Store); err != nil {
 		return err
 	}
 	return m.vouch(ctx, *rows)
@@ -66,7 +66,7 @@ func (m *Metastore) externalSnapshot(ctx context.Context, log delta.Log, scope c
 // vouch refuses files, which other programs may have written, that the engine would misread. It opens local
 // ones by itself, and would follow links.
 func (m *Metastore) vouch(ctx context.Context, rows Rows) (err error) {
-	if rows.log.Root.Scheme() == "file" {
+	if rows.root.Scheme() == "file" {
 		err = checkFiles(ctx, rows.Store, rows.Files)
 	}
 	if err != nil || !rows.ByID {

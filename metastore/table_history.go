@@ -13,11 +13,11 @@ import (
 	"tarn/internal/errs"
 )
 
-func (r Rows) history(ctx context.Context) (*delta.History, error) {
+func (r Rows) history(ctx context.Context) (format.History, error) {
 	if r.snapshot == nil {
 		return nil, errs.Invalidf("DELTA_ONLY_OPERATION", "Only a Delta table has a history.")
 	}
-	return r.log.History(ctx, r.snapshot)
+	return r.snapshot.History(ctx, r.Store)
 }
 
 // Past returns an earlier version of rows, or their change feed.
@@ -34,11 +34,11 @@ func (c *Call) Past(ctx context.Context, rows Rows, past catalog.Past) (Rows, er
 		return Rows{}, err
 	}
 	if rows.permit != nil && rows.permit.RequireUnsealed(0) != nil {
-		first, err := history.Find(ctx, past.From)
+		first, err := history.At(ctx, past.From)
 		if err != nil {
 			return Rows{}, err
 		}
-		if err := c.rehearseRead(rows, func() error { return rows.permit.RequireUnsealed(first.Version) }); err != nil {
+		if err := c.rehearseRead(rows, func() error { return rows.permit.RequireUnsealed(first.State().Since) }); err != nil {
 			return Rows{}, err
 		}
 	}
@@ -46,8 +46,8 @@ func (c *Call) Past(ctx context.Context, rows Rows, past catalog.Past) (Rows, er
 	rows.snapshot, rows.WholeDigits = nil, nil
 	if past.Changes {
 		rows.Table, err = history.Changes(ctx, past.From, past.To)
-	} else if rows.earlier, err = history.Find(ctx, past.From); err == nil {
-		rows.Table, err = rows.earlier.Table()
+	} else if rows.earlier, err = history.At(ctx, past.From); err == nil {
+		rows.Table, err = rows.earlier.Read(ctx, rows.Store)
 	}
 	if err == nil {
 		err = c.pinPast(ctx, rows, latest, history, past)
@@ -92,10 +92,10 @@ func (r Rows) Versions(ctx context.Context, limit int64) ([]format.Version, erro
 	return versions, err
 }
 
-// Detail describes a Delta table.
+// Detail describes a table that keeps versions.
 type Detail struct {
-	delta.Metadata
-	delta.Protocol
+	format.Detail
+	format.State
 	Location string
 	// Modified is nil if the log has only a checkpoint.
 	Modified *time.Time
@@ -109,7 +109,7 @@ func (r Rows) Detail(ctx context.Context) (Detail, error) {
 	if err != nil {
 		return Detail{}, err
 	}
-	detail := Detail{Metadata: r.snapshot.Metadata, Protocol: r.snapshot.Protocol, Location: r.log.Root.String()}
+	detail := Detail{Detail: r.snapshot.Detail(), State: r.snapshot.State(), Location: r.root.String()}
 	if len(versions) > 0 {
 		detail.Modified = &versions[0].Time
 	}
@@ -136,30 +136,30 @@ func (r Rows) Definition() (format.Definition, error) {
 // Restore makes the write one that gives the table the rows and definition that it had. It returns the files that
 // the table has now, and those that it will have.
 func (w *TableWrite) Restore(ctx context.Context, moment catalog.Moment) (before, after []format.File, version int64, _ error) {
-	history, err := w.log.History(ctx, w.base)
+	history, err := w.base.History(ctx, w.store)
 	if err == nil {
-		w.restored, err = history.Find(ctx, moment)
+		w.restored, err = history.At(ctx, moment)
 	}
 	if err == nil {
-		err = requireRestorable(w.table, w.restored.Version)
+		err = requireRestorable(w.table, w.restored.State().Since)
 	}
 	if err == nil {
-		err = w.call.pin(ctx, w.log.Root, w.base, tableUse{Oldest: w.restored.Version})
+		err = w.call.pin(ctx, w.root, w.base, tableUse{Oldest: w.restored.State().Version})
 	}
 	if err != nil {
 		return nil, nil, 0, err
 	}
-	now, err := w.base.Table()
+	now, err := w.base.Read(ctx, w.store)
 	if err != nil {
 		return nil, nil, 0, err
 	}
-	then, err := w.restored.Table()
+	then, err := w.restored.Read(ctx, w.store)
 	if err == nil {
-		err = checkFiles(ctx, w.log.Store, then.Files)
+		err = checkFiles(ctx, w.store, then.Files)
 	}
 	if err == nil {
 		err = format.Each(ctx, then.Files, func(ctx context.Context, _ int, file format.File) error {
-			_, err := format.Deleted(ctx, w.log.Store, file.Deleted)
+			_, err := format.Deleted(ctx, w.store, file.Deleted)
 			return err
 		})
 	}
@@ -172,9 +172,9 @@ func (w *TableWrite) Restore(ctx context.Context, moment catalog.Moment) (before
 			w.reassigned = append(w.reassigned, column.Name, then.Columns[i].Name)
 		}
 	}
-	draft, err := w.base.Restore(w.restored)
-	if err == nil && !draft.DefinedAs(w.base) {
+	draft, err := w.ledger.draftRestored()
+	if err == nil && draft != nil {
 		err = w.adopt(draft)
 	}
-	return now.Files, then.Files, w.restored.Version, err
+	return now.Files, then.Files, w.restored.State().Version, err
 }

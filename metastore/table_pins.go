@@ -7,7 +7,7 @@ import (
 
 	"tarn/catalog"
 	"tarn/catalog/store"
-	"tarn/format/delta"
+	"tarn/format"
 	"tarn/internal/errs"
 	"tarn/storage"
 )
@@ -48,7 +48,7 @@ type pins struct {
 }
 
 // pin keeps a version's files until ctx ends, or refuses it if VACUUM was first.
-func (c *Call) pin(ctx context.Context, root storage.Location, snapshot *delta.Snapshot, use tableUse) error {
+func (c *Call) pin(ctx context.Context, root storage.Location, snapshot format.Snapshot, use tableUse) error {
 	p, held := &c.m.pins, &pin{use, root, ctx.Done()}
 	p.mu.Lock()
 	p.held[held] = true
@@ -79,39 +79,39 @@ func (m *Metastore) tableAt(snapshot *catalog.Snapshot, root storage.Location) *
 	return snapshot.Covering(catalog.AsAsset, root)
 }
 
-func requireWhole(table *catalog.Securable, log *delta.Snapshot, version int64) error {
-	if table == nil || table.Vacuumed.Log != log.Metadata.ID || version >= table.Vacuumed.Before {
+func requireWhole(table *catalog.Securable, log format.Snapshot, version int64) error {
+	if table == nil || version >= table.Vacuumed.Before || table.Vacuumed.Log != log.State().ID {
 		return nil
 	}
-	if table.External && log.Version < table.Vacuumed.Before { // its folder was put back from a backup
+	if table.External && log.State().Version < table.Vacuumed.Before { // its folder was put back from a backup
 		return nil
 	}
 	return errs.Invalidf("DELTA_VERSION_VACUUMED", "VACUUM has deleted files that version %d needs. The table is whole from version %d on.",
 		version, table.Vacuumed.Before)
 }
 
-// pinCurrent is for the rows of a table as it is, which need not be Delta.
+// pinCurrent is for the rows of a table as it is, which need not keep versions.
 func (c *Call) pinCurrent(ctx context.Context, rows Rows) error {
 	if rows.snapshot == nil {
 		return nil
 	}
-	return c.pin(ctx, rows.log.Root, rows.snapshot, tableUse{Oldest: rows.snapshot.Version})
+	return c.pin(ctx, rows.root, rows.snapshot, tableUse{Oldest: rows.snapshot.State().Version})
 }
 
 // pinPast is for an earlier version, or else a change feed, of a table whose newest version is latest.
-func (c *Call) pinPast(ctx context.Context, rows Rows, latest *delta.Snapshot, history *delta.History, past catalog.Past) (err error) {
+func (c *Call) pinPast(ctx context.Context, rows Rows, latest format.Snapshot, history format.History, past catalog.Past) (err error) {
 	var use tableUse
 	if !past.Changes {
-		use.Oldest = rows.earlier.Version
+		use.Oldest = rows.earlier.State().Version
 	} else if use.Oldest, err = history.FeedBase(ctx, past.From); err != nil {
 		return err
 	}
-	return c.pin(ctx, rows.log.Root, latest, use)
+	return c.pin(ctx, rows.root, latest, use)
 }
 
 // pin has background work give way to a write that it would make start again.
 func (w *TableWrite) pin(ctx context.Context) error {
-	return w.call.pin(ctx, w.log.Root, w.base, tableUse{w.base.Version, w.operation != "WRITE" || w.removeAll})
+	return w.call.pin(ctx, w.root, w.base, tableUse{w.base.State().Version, w.operation != "WRITE" || w.removeAll})
 }
 
 func (m *Metastore) ownUses() (tableUses, error) {

@@ -66,10 +66,10 @@ type Rows struct {
 	// Batches, if set, emits all rows each time that it is called.
 	Batches func(ctx context.Context, emit func(arrow.RecordBatch) error) error
 
-	// permit is nil for a path. A Delta table has a log, and snapshot if the rows are its current ones, or else perhaps earlier.
+	// permit is nil for a path. A table that keeps versions has snapshot if the rows are its current ones, or else perhaps earlier.
 	permit            *authz.ReadPermit
-	log               delta.Log
-	snapshot, earlier *delta.Snapshot
+	root              storage.Location
+	snapshot, earlier format.Snapshot
 }
 
 // Scan is the only way to a table's rows. It gives those of the version that the permit was issued for.
@@ -94,9 +94,9 @@ func (c *Call) Scan(ctx context.Context, permit authz.ReadPermit) (Rows, error) 
 		}
 		return rows, cmp.Or(c.pinCurrent(ctx, rows), err)
 	}
-	if rows.snapshot, err = c.m.tableSnapshot(ctx, log, table.Securable); err == nil {
+	if rows.snapshot, err = delta.Versioned(c.m.tableSnapshot(ctx, log, table.Securable)); err == nil {
+		rows.Table, err = rows.snapshot.Read(ctx, rows.Store)
 		rows.WholeDigits = rows.snapshot.WholeDigits()
-		rows.Table, err = rows.snapshot.Table()
 	}
 	if err == nil && table.CatalogManaged {
 		err = c.m.vouch(ctx, rows)
@@ -106,7 +106,7 @@ func (c *Call) Scan(ctx context.Context, permit authz.ReadPermit) (Rows, error) 
 
 // rowsAt is yet to be told its files. Scope is the table, or the external location of a path.
 func (m *Metastore) rowsAt(store storage.Store, root storage.Location, scope catalog.ID) Rows {
-	rows := Rows{Store: store, Scope: string(scope), log: delta.Log{Store: store, Root: root}}
+	rows := Rows{Store: store, Scope: string(scope), root: root}
 	if root.Scheme() != "file" {
 		rows.Cache = m.scans.cache
 	}

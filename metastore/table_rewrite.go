@@ -19,11 +19,11 @@ func (w *TableWrite) Protected() bool { return w.call.subject.RequireUnprotected
 // Stored returns the table's rows without its filter and masks. They are only for [TableWrite.Rearrange]. With
 // orderBy, the arrangement has those columns as its clustering.
 func (w *TableWrite) Stored(ctx context.Context, orderBy []string) (rows Rows, arrangement format.Arrangement, err error) {
-	rows = w.call.m.rowsAt(w.log.Store, w.log.Root, w.table.ID)
-	if rows.Table, err = w.base.Table(); err != nil {
+	rows = w.call.m.rowsAt(w.store, w.root, w.table.ID)
+	if rows.Table, err = w.base.Read(ctx, w.store); err != nil {
 		return Rows{}, arrangement, err
 	}
-	arrangement, err = w.base.Arrangement()
+	arrangement, err = w.base.Arrange(ctx, w.store)
 	switch {
 	case err != nil || orderBy == nil:
 	case arrangement.ClusterBy != nil:
@@ -56,7 +56,7 @@ func (w *TableWrite) GiveWay(ctx context.Context) error {
 	if w.call.Caller() != systemUser {
 		return nil
 	}
-	use, _, err := w.call.m.askReplicas(ctx, w.log.Root, nil)
+	use, _, err := w.call.m.askReplicas(ctx, w.root, nil)
 	if use.Rewrites {
 		return errGaveWay
 	}
@@ -74,20 +74,20 @@ func (v *view) requireUnmasked(table *catalog.Object, what string) error {
 // checkUpkeep is the part of a write's decision that concerns what upkeep has done, or will do.
 func (w *TableWrite) checkUpkeep(v *view, table *catalog.Object) error {
 	if w.restored != nil {
-		if err := requireWhole(table.Securable, w.base, w.restored.Version); err != nil {
+		if err := requireWhole(table.Securable, w.base, w.restored.State().Version); err != nil {
 			return err
 		}
 	}
 	if w.defined == nil || w.creates {
 		return nil
 	}
-	before, after := w.base.Metadata, w.defined.Metadata
-	if after.Retention() < before.Retention() || after.LogRetention() < before.LogRetention() {
+	before, after := w.base.State(), w.defined.State()
+	if after.Retention < before.Retention || after.LogRetention < before.LogRetention {
 		if err := v.subject.RequireManager(table); err != nil {
 			return err
 		}
 	}
-	if order := after.Configuration[format.ClusterProperty]; order != "" && order != before.Configuration[format.ClusterProperty] {
+	if order := after.Properties[format.ClusterProperty]; order != "" && order != before.Properties[format.ClusterProperty] {
 		return v.requireUnmasked(table, "CLUSTER BY")
 	}
 	return nil

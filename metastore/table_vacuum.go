@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"tarn/catalog"
-	"tarn/format/delta"
+	"tarn/format"
 	"tarn/internal/errs"
 	"tarn/storage"
 )
@@ -19,8 +19,10 @@ const minOrphanAge = 24 * time.Hour
 type vacuuming struct {
 	*TableWrite
 	retention time.Duration
-	history   *delta.History
-	garbage   delta.Garbage
+	// cutoff is when the oldest version that stays whole was still current.
+	cutoff  time.Time
+	history format.History
+	garbage format.Garbage
 }
 
 // Vacuum deletes the files that no retained version needs, and cleans up the log. Hours, if set, replaces the
@@ -32,8 +34,8 @@ func (c *Call) Vacuum(ctx context.Context, name catalog.Name, hours *float64, dr
 	if err != nil {
 		return nil, err
 	}
-	if v.TableWrite, v.retention = write, write.base.Metadata.Retention(); hours != nil {
-		v.retention = time.Duration(min(*hours, delta.Forever.Hours()) * float64(time.Hour))
+	if v.TableWrite, v.retention = write, write.base.State().Retention; hours != nil {
+		v.retention = time.Duration(min(*hours, format.Forever.Hours()) * float64(time.Hour))
 	}
 	if err := c.rehearse(attempted, func() error { return v.authorizeCaller(&c.view, v.table) }); err != nil {
 		return nil, err
@@ -53,7 +55,7 @@ func (c *Call) Vacuum(ctx context.Context, name catalog.Name, hours *float64, dr
 }
 
 func (v *vacuuming) authorizeCaller(at *view, table *catalog.Object) error {
-	if err := at.subject.RequireWrite(table); err != nil || v.TableWrite == nil || v.retention >= v.base.Metadata.Retention() {
+	if err := at.subject.RequireWrite(table); err != nil || v.TableWrite == nil || v.retention >= v.base.State().Retention {
 		return err
 	}
 	return at.subject.RequireManager(table)
@@ -70,24 +72,28 @@ func (v *vacuuming) survey(ctx context.Context) (err error) {
 	if v.table.CatalogManaged { // an outside writer pins nothing, and may hold a credential from before a file's removal
 		retention = max(retention, m.config.Storage.CredentialLifetime)
 	}
-	if v.history, err = v.log.History(ctx, v.base); err == nil {
-		v.garbage, err = v.history.Garbage(ctx, now.Add(-retention), now.Add(-max(retention, m.orphanAge())))
+	v.cutoff = now.Add(-retention)
+	if v.history, err = v.base.History(ctx, v.store); err == nil {
+		v.garbage, err = v.history.Garbage(ctx, v.cutoff, now.Add(-max(retention, m.orphanAge())))
 	}
-	if err == nil && !v.table.External { // the files of versions that the catalog lacks would count as orphans
-		err = m.checkNotDiverged(ctx, v.log, v.table.ID, v.base.Version+1)
+	if err == nil {
+		err = v.ledger.checkComplete(ctx)
 	}
 	return err
 }
 
 func (v *vacuuming) sweep(ctx context.Context) error {
-	c, m := v.call, v.call.m
+	c, m, base := v.call, v.call.m, v.base.State()
 	v.attempted.params = append(v.attempted.params, "retain_hours", strconv.FormatFloat(v.retention.Hours(), 'f', -1, 64))
+	if err := v.ledger.release(ctx, v.cutoff); err != nil {
+		return err
+	}
 	var table *catalog.Object
 	err := c.change(v.attempted, func(ctx context.Context, e *edit) (err error) {
 		if table, err = v.decide(ctx, e); err != nil {
 			return err
 		}
-		if mark := (catalog.Vacuumed{Log: v.base.Metadata.ID, Before: v.garbage.FirstWhole()}); mark.Before > 0 &&
+		if mark := (catalog.Vacuumed{Log: base.ID, Before: v.garbage.FirstWhole()}); mark.Before > 0 &&
 			(mark.Log != table.Vacuumed.Log || mark.Before > table.Vacuumed.Before) {
 			table.Vacuumed, table.Updated = mark, e.snapshot.Securable(table.ID).Updated
 			e.draft.Put(table.Securable)
@@ -99,21 +105,21 @@ func (v *vacuuming) sweep(ctx context.Context) error {
 	}
 	// From here on nothing new can come to need the garbage. An earlier RESTORE is either still running when the
 	// replicas are asked, or in the log after that.
-	oldest := v.base.Version
-	use, used, err := m.askReplicas(ctx, v.log.Root, nil)
+	oldest := base.Version
+	use, used, err := m.askReplicas(ctx, v.root, nil)
 	if err != nil {
 		return err
 	} else if used {
 		oldest = min(oldest, use.Oldest)
 	}
-	newest, err := m.newestSnapshot(ctx, v.log, table.Securable)
+	newest, err := v.ledger.newest(ctx, table.Securable)
 	if err != nil {
 		return err
 	}
-	if newest.Metadata.ID != v.base.Metadata.ID || newest.Version < v.base.Version {
+	if newest.State().ID != base.ID || newest.State().Version < base.Version {
 		return errs.Invalidf("DELTA_METADATA_CHANGED", "Another writer replaced the table while VACUUM ran. Nothing was deleted.")
 	}
-	if err := v.log.Spare(ctx, v.garbage, v.base.Version+1, newest.Version); err != nil {
+	if err := v.history.Spare(ctx, v.garbage, newest); err != nil {
 		return err
 	}
 	maps.DeleteFunc(v.garbage, func(_ storage.Location, released int64) bool { return released > oldest })
@@ -125,31 +131,28 @@ func (v *vacuuming) sweep(ctx context.Context) error {
 
 func (v *vacuuming) erase(ctx context.Context) error {
 	files := v.garbage.Files()
-	if len(files) > 0 && v.log.Root.Scheme() != "file" { // the copies go first, since no later VACUUM would know of them
-		if _, _, err := v.call.m.askReplicas(ctx, v.log.Root, files); err != nil {
+	if len(files) > 0 && v.root.Scheme() != "file" { // the copies go first, since no later VACUUM would know of them
+		if _, _, err := v.call.m.askReplicas(ctx, v.root, files); err != nil {
 			return err
 		}
 	}
 	if len(files) > 0 {
-		if err := v.call.m.eraseMaterializations(ctx, v.log.Root, v.garbage.FirstWhole()); err != nil {
+		if err := v.call.m.eraseMaterializations(ctx, v.root, v.garbage.FirstWhole()); err != nil {
 			return err
 		}
 	}
-	return v.log.Erase(ctx, files)
+	return format.Erase(ctx, v.store, files)
 }
 
 func (v *vacuuming) expiredLog(ctx context.Context, keep int64) ([]storage.Location, error) {
-	return v.history.Expired(ctx, time.Now().Add(-max(v.base.Metadata.LogRetention(), v.retention, v.call.m.orphanAge())), keep)
+	return v.history.Expired(ctx, time.Now().Add(-max(v.base.State().LogRetention, v.retention, v.call.m.orphanAge())), keep)
 }
 
 // cleanLog deletes oldest first, so that what is left never has a gap.
 func (v *vacuuming) cleanLog(ctx context.Context, keep int64) error {
 	files, err := v.expiredLog(ctx, keep)
-	if err == nil && files != nil && !v.table.External {
-		err = v.call.m.publish(ctx, v.log, v.table.ID) // or a commit that Postgres still holds would come back
-	}
 	for i := 0; err == nil && i < len(files); i++ {
-		err = v.log.Store.Delete(ctx, files[i])
+		err = v.store.Delete(ctx, files[i])
 	}
 	return err
 }

@@ -9,8 +9,8 @@ import (
 	"tarn/catalog"
 	"tarn/catalog/datatype"
 	"tarn/format"
-	"tarn/format/delta"
 	"tarn/internal/errs"
+	"tarn/storage"
 )
 
 // TableWrite is an authorized change to a table that has yet to commit.
@@ -26,11 +26,13 @@ type TableWrite struct {
 	attempted action
 	operation string
 	table     *catalog.Object
-	log       delta.Log
+	store     storage.Store
+	root      storage.Location
+	ledger    ledger
 	// body is the table's before the write, and newBody after it, if that differs.
 	body, newBody                *catalog.Body
 	renamed                      map[string]string
-	base, defined, restored      *delta.Snapshot
+	base, defined, restored      format.Snapshot
 	creates, replaces, removeAll bool
 	// reassigned holds the names that a restore takes from, or gives to, a column that stays.
 	reassigned []string
@@ -120,10 +122,9 @@ func (c *Call) CreateTable(ctx context.Context, name catalog.Name, replace bool)
 			return v.checkName(table.Container, catalog.Table, table.Name)
 		},
 	}
-	if w.log, err = c.m.tableLog(ctx, c.snapshot, table.Securable); err != nil {
+	if err := w.open(ctx); err != nil {
 		return nil, c.note(attempted, err)
 	}
-	w.base = delta.Unborn(string(table.ID), w.log.Root)
 	return w, nil
 }
 
@@ -152,14 +153,7 @@ func (c *Call) beginWrite(ctx context.Context, name catalog.Name, w *TableWrite)
 	if w.body, err = c.m.body(ctx, w.table); err != nil {
 		return nil, err
 	}
-	if w.log, err = c.m.tableLog(ctx, c.snapshot, w.table.Securable); err != nil {
-		return nil, c.note(w.attempted, err)
-	}
-	base, err := c.m.newestSnapshot(ctx, w.log, w.table.Securable)
-	if err == nil {
-		err = w.rebase(base)
-	}
-	if err == nil {
+	if err = w.open(ctx); err == nil {
 		err = w.pin(ctx)
 	}
 	if err != nil {
@@ -168,7 +162,7 @@ func (c *Call) beginWrite(ctx context.Context, name catalog.Name, w *TableWrite)
 	return w, nil
 }
 
-func (w *TableWrite) rebase(base *delta.Snapshot) (err error) {
+func (w *TableWrite) rebase(base format.Snapshot) (err error) {
 	if err := base.CheckWritable(); err != nil {
 		return err
 	}
@@ -184,10 +178,10 @@ func (w *TableWrite) Follow(rows Rows) error { return w.rebase(rows.snapshot) }
 // Reads reports whether rows are the written table's. If they are older than those that the write started from,
 // what has happened since them counts as a concurrent change.
 func (w *TableWrite) Reads(rows Rows) bool {
-	if rows.snapshot == nil || rows.log.Root != w.log.Root {
+	if rows.snapshot == nil || rows.root != w.root {
 		return false
 	}
-	if rows.snapshot.Version < w.base.Version {
+	if rows.snapshot.State().Version < w.base.State().Version {
 		w.base = rows.snapshot
 	}
 	return true
@@ -215,7 +209,7 @@ func (w *TableWrite) Define(definition format.Definition) error {
 	if err := (&catalog.Body{Comment: definition.Comment, Properties: definition.Properties, Columns: definition.Columns}).Check(); err != nil {
 		return err
 	}
-	draft, err := w.draft(definition)
+	draft, err := w.ledger.draft(definition)
 	if err != nil {
 		return err
 	}
@@ -223,17 +217,21 @@ func (w *TableWrite) Define(definition format.Definition) error {
 	return w.adopt(draft)
 }
 
-func (w *TableWrite) adopt(draft *delta.Snapshot) (err error) {
+func (w *TableWrite) adopt(draft format.Snapshot) (err error) {
 	if w.Layout, err = draft.Layout(); err != nil {
 		return err
 	}
-	body, metadata := *w.body, draft.Metadata
-	body.Columns, body.PartitionBy = w.Layout.Fields(), slices.Clone(metadata.PartitionColumns)
+	definition, err := draft.Definition()
+	if err != nil {
+		return err
+	}
+	body := *w.body
+	body.Columns, body.PartitionBy = definition.Columns, slices.Clone(definition.PartitionBy)
 	if len(body.PartitionBy) == 0 {
 		body.PartitionBy = nil
 	}
 	if !w.table.External { // whose comment and properties are the catalog's own
-		body.Comment, body.Properties = metadata.Description, maps.Clone(metadata.Configuration)
+		body.Comment, body.Properties = definition.Comment, maps.Clone(definition.Properties)
 	}
 	w.defined, w.newBody = draft, &body
 	return body.Check()

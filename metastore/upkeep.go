@@ -123,11 +123,11 @@ func (m *Metastore) keepUp(ctx context.Context, job upkeepJob) (err error) {
 	for more := true; more && err == nil; {
 		more = false
 		err = m.asSystem(ctx, job.ID, "optimize", func(ctx context.Context, w *TableWrite) (err error) {
-			if w.base.CompactsItself() {
+			if w.base.State().CompactsItself {
 				more, err = m.compact(ctx, w)
 			}
 			if err == nil && !more {
-				compacted = w.base.Version
+				compacted = w.base.State().Version
 			}
 			return err
 		})
@@ -147,11 +147,11 @@ func (m *Metastore) keepUp(ctx context.Context, job upkeepJob) (err error) {
 
 // vacuumIfDue spares outside readers too, which pin nothing, however short the table's retention.
 func (m *Metastore) vacuumIfDue(ctx context.Context, w *TableWrite) error {
-	v := &vacuuming{TableWrite: w, retention: max(w.base.Metadata.Retention(), m.orphanAge())}
+	v := &vacuuming{TableWrite: w, retention: max(w.base.State().Retention, m.orphanAge())}
 	if err := v.survey(ctx); err != nil {
 		return err
 	}
-	if expired, err := v.expiredLog(ctx, w.base.Version); err != nil || len(expired)+len(v.garbage) == 0 {
+	if expired, err := v.expiredLog(ctx, w.base.State().Version); err != nil || len(expired)+len(v.garbage) == 0 {
 		return err
 	}
 	return v.sweep(ctx)
@@ -172,15 +172,8 @@ func (m *Metastore) asSystem(ctx context.Context, id catalog.ID, verb string, wo
 		if w.body, err = m.body(ctx, w.table); err != nil {
 			return err
 		}
-		if w.log, err = m.tableLog(ctx, snapshot, w.table.Securable); err != nil {
-			return err
-		}
-		base, err := m.newestSnapshot(ctx, w.log, w.table.Securable)
-		if err == nil {
-			err = w.rebase(base)
-		}
-		if err == nil {
-			err = c.pin(ctx, w.log.Root, base, tableUse{Oldest: base.Version})
+		if err = w.open(ctx); err == nil {
+			err = c.pin(ctx, w.root, w.base, tableUse{Oldest: w.base.State().Version})
 		}
 		if err != nil {
 			return errs.Ignore(err, errs.Unsupported)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"tarn/format"
 	"tarn/internal/errs"
 )
 
@@ -19,28 +20,26 @@ const (
 	fileSizeProperty     = "delta.targetFileSize"
 	autoCompactProperty  = "delta.autoOptimize.autoCompact"
 	day                  = 24 * time.Hour
-	// Forever is longer than any table is old.
-	Forever     = 100 * 365 * day
-	minFileSize = 1 << 10
+	minFileSize          = 1 << 10
 )
 
 var intervalUnits = map[string]time.Duration{
 	"millisecond": time.Millisecond, "second": time.Second, "minute": time.Minute, "hour": time.Hour, "day": day, "week": 7 * day,
 }
 
-// parseInterval reads such as "interval 1 week 2 days". What it cannot read is [Forever], so that nothing is deleted on a guess.
+// parseInterval reads such as "interval 1 week 2 days". What it cannot read is [format.Forever], so that nothing is deleted on a guess.
 func parseInterval(text string) (total time.Duration, ok bool) {
 	words := strings.Fields(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "interval "))
 	if len(words) == 0 || len(words)%2 != 0 {
-		return Forever, false
+		return format.Forever, false
 	}
 	for ; len(words) > 0; words = words[2:] {
 		count, err := strconv.ParseUint(words[0], 10, 63)
 		unit := intervalUnits[strings.TrimSuffix(words[1], "s")]
 		if err != nil || unit == 0 {
-			return Forever, false
+			return format.Forever, false
 		}
-		total = min(total+min(time.Duration(count), Forever/unit)*unit, Forever)
+		total = min(total+min(time.Duration(count), format.Forever/unit)*unit, format.Forever)
 	}
 	return total, true
 }
@@ -85,7 +84,7 @@ func (m Metadata) Retention() time.Duration {
 // LogRetention is how long a commit stays in the log. It covers [Metadata.Retention], since a version needs both.
 func (m Metadata) LogRetention() time.Duration {
 	if strings.EqualFold(m.Configuration[logCleanupProperty], "false") {
-		return Forever
+		return format.Forever
 	}
 	retention, _ := parseInterval(cmp.Or(m.Configuration[logRetentionProperty], "30 days"))
 	return max(retention, m.Retention())

@@ -2,7 +2,6 @@ package delta
 
 import (
 	"context"
-	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -15,26 +14,9 @@ import (
 	"tarn/storage"
 )
 
-// Garbage holds the files that no retained version needs. Each has the first version from which on none needs it,
-// or zero if no version that can still be read ever did.
-type Garbage map[storage.Location]int64
-
-// Files lists the garbage in order.
-func (g Garbage) Files() []storage.Location {
-	return slices.SortedFunc(maps.Keys(g), func(a, b storage.Location) int { return strings.Compare(a.Path(), b.Path()) })
-}
-
-// FirstWhole is the first version from which on all are whole without the garbage.
-func (g Garbage) FirstWhole() (version int64) {
-	for _, released := range g {
-		version = max(version, released)
-	}
-	return version
-}
-
 // Garbage finds what only versions need that were replaced before cutoff. A file that the log does not know may
 // belong to a write that has yet to commit, so it counts only if it was written before abandoned.
-func (h *History) Garbage(ctx context.Context, cutoff, abandoned time.Time) (Garbage, error) {
+func (h *History) Garbage(ctx context.Context, cutoff, abandoned time.Time) (format.Garbage, error) {
 	if err := h.latest.CheckWritable(); err != nil { // an unknown feature may name files in other ways
 		return nil, err
 	}
@@ -43,7 +25,7 @@ func (h *History) Garbage(ctx context.Context, cutoff, abandoned time.Time) (Gar
 		return nil, err
 	}
 	first := max(next-1, h.readable)
-	released, version := Garbage{}, h.Oldest-1
+	released, version := format.Garbage{}, h.Oldest-1
 	err = h.log.eachCommit(ctx, h.Oldest, first, func(commit []byte) error {
 		version++
 		return h.log.eachNamed(commit, func(entry action, file storage.Location) {
@@ -59,7 +41,7 @@ func (h *History) Garbage(ctx context.Context, cutoff, abandoned time.Time) (Gar
 	if err != nil {
 		return nil, err
 	}
-	garbage, listed := Garbage{}, map[storage.Location]bool{}
+	garbage, listed := format.Garbage{}, map[storage.Location]bool{}
 	err = h.log.eachStored(ctx, h.log.Root, func(file storage.Entry) {
 		listed[file.Location] = true
 		version, known := released[file.Location]
@@ -96,7 +78,7 @@ func (h *History) requirePresent(ctx context.Context, listed map[storage.Locatio
 	return nil
 }
 
-func (h *History) spareRetained(ctx context.Context, garbage Garbage, first int64, cutoff time.Time) error {
+func (h *History) spareRetained(ctx context.Context, garbage format.Garbage, first int64, cutoff time.Time) error {
 	spare := func(_ action, file storage.Location) { delete(garbage, file) }
 	oldest, err := h.log.read(ctx, h.latest, first, h.latest.managed)
 	if err != nil {
@@ -121,11 +103,11 @@ func (h *History) spareRetained(ctx context.Context, garbage Garbage, first int6
 			return err
 		}
 	}
-	return h.log.Spare(ctx, garbage, first+1, h.latest.Version)
+	return h.log.spare(ctx, garbage, first+1, h.latest.Version)
 }
 
-// Spare takes out of garbage all that the commits from first to last name.
-func (l Log) Spare(ctx context.Context, garbage Garbage, first, last int64) error {
+// spare takes out of garbage all that the commits from first to last name.
+func (l Log) spare(ctx context.Context, garbage format.Garbage, first, last int64) error {
 	return l.eachCommit(ctx, first, last, func(commit []byte) error {
 		return l.eachNamed(commit, func(_ action, file storage.Location) { delete(garbage, file) })
 	})
@@ -210,11 +192,6 @@ func (h *History) Expired(ctx context.Context, cutoff time.Time, keep int64) (fi
 	slices.SortFunc(files, func(a, b storage.Location) int { return strings.Compare(a.Name(), b.Name()) })
 	_, err = h.log.read(ctx, nil, start.version, h.latest.managed)
 	return files, err
-}
-
-// Erase deletes files, several at a time.
-func (l Log) Erase(ctx context.Context, files []storage.Location) error {
-	return format.Each(ctx, files, func(ctx context.Context, _ int, file storage.Location) error { return l.Store.Delete(ctx, file) })
 }
 
 // FeedBase is the oldest version that a change feed from a moment on needs.

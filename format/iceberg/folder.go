@@ -80,7 +80,9 @@ func (f folderIO) Create(name string) (iceio.FileWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &createdFile{put: func(content *bytes.Buffer) error { return f.Store.Put(f.ctx, at, bytes.NewReader(content.Bytes()), storage.IfAbsent) }}, nil
+	return &createdFile{put: func(content *bytes.Buffer) error {
+		return f.Store.Put(f.ctx, at, bytes.NewReader(content.Bytes()), storage.IfAbsent)
+	}}, nil
 }
 
 func (f folderIO) WriteFile(name string, content []byte) error {
