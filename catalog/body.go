@@ -32,6 +32,7 @@ type Body struct {
 	Routine  Routine         `json:"routine,omitzero"`
 	Query    Query           `json:"query,omitzero"`
 	Model    ModelVersions   `json:"model,omitzero"`
+	Shared   []Shared        `json:"shared,omitempty"`
 }
 
 // Check validates b against the limits and the rules for column names.

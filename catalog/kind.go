@@ -22,6 +22,8 @@ const (
 	Model             Kind = "MODEL"
 	StorageCredential Kind = "STORAGE CREDENTIAL"
 	ExternalLocation  Kind = "EXTERNAL LOCATION"
+	Share             Kind = "SHARE"
+	Recipient         Kind = "RECIPIENT"
 	Connection        Kind = "CONNECTION"
 )
 
@@ -82,6 +84,8 @@ var specs = map[Kind]*Spec{
 		Parent: Schema, Create: CreateModel, Noun: "RegisteredModel", ErrorNoun: "MODEL",
 		Grantable: common | SetOf(Execute, ApplyTag), OwnersRights: true,
 	},
+	Share:     {Parent: Metastore, Create: CreateShare, Noun: "Share", ErrorNoun: "SHARE", Grantable: SetOf(Select)},
+	Recipient: {Parent: Metastore, Create: CreateRecipient, Noun: "Recipient", ErrorNoun: "RECIPIENT"},
 	StorageCredential: {
 		Parent: Metastore, Create: CreateStorageCredential, Noun: "StorageCredential", ErrorNoun: "STORAGE_CREDENTIAL",
 		Grantable: common | SetOf(CreateExternalLocation),

@@ -69,6 +69,8 @@ type Securable struct {
 	CatalogManaged bool `json:"catalog_managed,omitempty"`
 	// Staged marks a table that an outside engine has yet to create. Until then it counts as dropped.
 	Staged bool `json:"staged,omitempty"`
+	// Admission is a recipient's.
+	Admission Admission `json:"admission,omitzero"`
 	// DroppedAt is set while a dropped object waits for its files to be purged.
 	DroppedAt time.Time `json:"dropped_at,omitzero"`
 	// Purging is set once it can no longer be restored.
@@ -112,7 +114,7 @@ func (s *Securable) keys() []string {
 	if len(s.Policies) > 0 {
 		keys = append(keys, key("policies", string(s.ID)))
 	}
-	return keys
+	return append(keys, s.Admission.keys()...)
 }
 
 // Clone returns a copy to edit. Its grants are its own; replace its maps and other slices instead of changing them.

@@ -18,6 +18,8 @@ func (x *execution) dispatch(ctx context.Context, parsed syntax.Statement) error
 		return x.set(s)
 	case syntax.TableCommand:
 		return x.tableCommand(ctx, s)
+	case syntax.SharingCommand:
+		return x.sharingCommand(ctx, s)
 	case *syntax.Insert:
 		return x.insert(ctx, s)
 	case *syntax.Create:

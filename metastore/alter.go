@@ -28,13 +28,18 @@ type Alteration struct {
 	UnsetProperties           []string
 	// Placement moves an external location, or gives it another credential.
 	Placement Placement
+
+	// amend makes the changes that only one kind has, first, to copies of the object and its body.
+	amend func(context.Context, *edit, *catalog.Object, *catalog.Body) error
 }
 
 func (a Alteration) changesProperties() bool {
 	return a.Properties != nil || a.SetProperties != nil || a.UnsetProperties != nil
 }
 
-func (a Alteration) changesBody() bool { return a.Comment != nil || a.changesProperties() }
+func (a Alteration) changesBody() bool {
+	return a.Comment != nil || a.changesProperties() || a.amend != nil
+}
 
 func (a Alteration) changesRecord() bool {
 	return a.Name != nil || a.Owner != "" || a.Placement != Placement{}
@@ -85,11 +90,15 @@ func (c *Call) Alter(ctx context.Context, kind catalog.Kind, name catalog.Name, 
 		}
 		altered = &catalog.Object{Securable: object.Clone(), Container: object.Container}
 		altered.Updated = e.stamp()
-		err = errors.Join(e.rename(altered, alteration.Name), e.transfer(altered, alteration.Owner), c.m.relocate(&e.view, altered, alteration.Placement))
+		if body, err = c.m.body(ctx, object); err == nil && alteration.amend != nil {
+			body = new(*body)
+			err = alteration.amend(ctx, e, altered, body)
+		}
 		if err != nil {
 			return err
 		}
-		if body, err = c.m.body(ctx, object); err != nil {
+		err = errors.Join(e.rename(altered, alteration.Name), e.transfer(altered, alteration.Owner), c.m.relocate(&e.view, altered, alteration.Placement))
+		if err != nil {
 			return err
 		}
 		if err := e.requireMayShed(object.Protections(body.Columns), altered.Protections(body.Columns)); err != nil || !alteration.changesBody() {
@@ -202,6 +211,9 @@ func (e *edit) transfer(object *catalog.Object, owner string) error {
 	principal, err := identity.Find(e.snapshot, owner)
 	if err != nil {
 		return err
+	}
+	if object.Kind == catalog.Share && principal.ID != object.Owner && !e.subject.IsAdmin() {
+		return errs.Deniedf("Recipients read a share with its owner's rights, so only a metastore admin may change its owner.")
 	}
 	if object.Kind.Spec().OwnersRights && !e.subject.Is(principal.ID) && !e.subject.IsAdmin() {
 		return errs.Deniedf("A %s acts with its owner's rights, so only a metastore admin may give it to someone else. "+

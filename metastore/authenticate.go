@@ -40,11 +40,15 @@ func (m *Metastore) Issuers() []identity.Issuer { return m.authenticator.provide
 type Request struct {
 	audit.Origin
 	Token identity.Secret
+	// BaseURL is the server as an HTTP client addressed it.
+	BaseURL string
 
 	// credential is Token with its signature verified, so that checking it again needs no I/O.
 	credential identity.Credential
 	// newcomer stands in for the caller during the change that creates it.
 	newcomer *catalog.Principal
+	// visit is set for a recipient.
+	visit *visit
 }
 
 // Enter authenticates a request against the newest catalog.
@@ -82,6 +86,9 @@ func (c *Call) refresh() error {
 
 func (c *Call) authenticate(snapshot *catalog.Snapshot) error {
 	now := time.Now()
+	if c.request.visit != nil {
+		return c.authenticateRecipient(snapshot, now)
+	}
 	bearer, err := identity.Authenticate(snapshot, c.request.credential, now)
 	if err != nil {
 		return c.m.turnAway(c.request, bearer.Principal, err)

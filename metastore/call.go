@@ -159,7 +159,7 @@ func (c *Call) note(attempted action, outcome error) error {
 
 // record queues the audit record of an action that guardrails have judged, and passes its outcome on.
 func (c *Call) record(attempted action, outcome error) error {
-	c.unrecorded = append(c.unrecorded, attempted.event(c.request.Origin, c.Caller().Name, outcome))
+	c.unrecorded = append(c.unrecorded, attempted.event(c.request.Origin, c.Actor(), outcome))
 	return outcome
 }
 

@@ -70,6 +70,9 @@ func (m *Metastore) drop(e *edit, object *catalog.Object, purge bool) {
 		e.audited = append(e.audited, objectAction("delete", inner.Kind, inner.FullName()))
 		m.drop(e, inner, purge)
 	}
+	if object.Kind == catalog.Recipient {
+		e.revokeShares(object)
+	}
 	if object.Kind != catalog.Table && (object.External || assetFolders[object.Kind] == "") {
 		e.draft.Delete(object.ID)
 		return

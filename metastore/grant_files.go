@@ -11,7 +11,6 @@ import (
 
 	"tarn/authz/grantfile"
 	"tarn/catalog"
-	"tarn/identity"
 )
 
 // GrantDifference is one grant in which a file and the catalog disagree.
@@ -58,7 +57,7 @@ func (e *edit) applyGrants(entries []grantfile.Entry) (all []GrantDifference, er
 		}
 	}
 	for i, object := range objects {
-		wanted, err := e.wantedGrants(entries[i])
+		wanted, err := e.wantedGrants(object, entries[i])
 		if err != nil {
 			return nil, err
 		}
@@ -87,17 +86,17 @@ func (x expiries) set(principal string, privilege catalog.Privilege, expires tim
 }
 
 // wantedGrants leaves out what has expired, so that a file does not start to fail with age.
-func (v *view) wantedGrants(entry grantfile.Entry) (expiries, error) {
+func (v *view) wantedGrants(object *catalog.Object, entry grantfile.Entry) (expiries, error) {
 	wanted := expiries{}
 	for _, grant := range entry.Grants {
 		if !catalog.Live(grant.Expires, v.now) {
 			continue
 		}
-		principal, err := identity.Find(v.snapshot, grant.Principal)
+		id, err := v.grantee(object, grant.Principal, false)
 		if err != nil {
 			return nil, grantfile.AtLine(grant.Line, err)
 		}
-		wanted.set(principal.Name, grant.Privilege, grant.Expires)
+		wanted.set(v.granteeName(id), grant.Privilege, grant.Expires)
 	}
 	return wanted, nil
 }

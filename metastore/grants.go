@@ -106,7 +106,7 @@ func (e *edit) changedGrants(object *catalog.Object, changes []GrantChange) (*ca
 		if err := e.checkGrantable(object, change); err != nil {
 			return nil, err
 		}
-		principal, err := identity.Find(e.snapshot, change.Principal)
+		grantee, err := e.grantee(object, change.Principal, change.Add != 0)
 		if err != nil {
 			return nil, err
 		}
@@ -115,11 +115,11 @@ func (e *edit) changedGrants(object *catalog.Object, changes []GrantChange) (*ca
 			replaced |= ^catalog.OutsideAll
 		}
 		edited.Grants = slices.DeleteFunc(edited.Grants, func(grant catalog.Grant) bool {
-			return grant.Principal == principal.ID && replaced.Has(grant.Privilege) || !catalog.Live(grant.Expires, e.now)
+			return grant.Principal == grantee && replaced.Has(grant.Privilege) || !catalog.Live(grant.Expires, e.now)
 		})
 		for privilege := range change.Add.All() {
 			edited.Grants = append(edited.Grants, catalog.Grant{
-				Principal: principal.ID, Privilege: privilege, Grantor: e.subject.Principal.Name, Expires: change.Expires,
+				Principal: grantee, Privilege: privilege, Grantor: e.subject.Principal.Name, Expires: change.Expires,
 			})
 		}
 	}
@@ -132,7 +132,8 @@ func (e *edit) checkGrantable(object *catalog.Object, change GrantChange) error 
 	}
 	grantable := object.Kind.Spec().Grantable
 	if wrong := (change.Add | change.Remove) &^ grantable; wrong != 0 {
-		return errs.Invalidf("PRIVILEGE_NOT_APPLICABLE", "%s does not apply to a %s, which takes %s.", wrong, object.Kind.Lower(), grantable)
+		return errs.Invalidf("PRIVILEGE_NOT_APPLICABLE", "%s does not apply to a %s, which takes %s.",
+			wrong, object.Kind.Lower(), cmp.Or(grantable.String(), "none"))
 	}
 	if change.Add.Has(catalog.ExternalUseSchema) && !e.subject.Is(object.Ancestor(catalog.Catalog).Owner) {
 		return errs.Deniedf("Only the catalog's owner may grant %s.", catalog.ExternalUseSchema)
@@ -170,11 +171,14 @@ func (c *Call) grants(kind catalog.Kind, name catalog.Name, principal string, in
 		if principal == "" {
 			return grants, nil
 		}
-		named, err := identity.Find(c.snapshot, principal)
+		id, err := c.grantee(object, principal, false)
 		if err != nil {
 			return nil, err
 		}
-		wanted := holders(named)
+		wanted := map[catalog.ID]bool{id: true}
+		if named := c.snapshot.Principal(id); named != nil {
+			wanted = holders(named)
+		}
 		return slices.DeleteFunc(grants, func(grant Grant) bool { return !wanted[grant.Principal] }), nil
 	})
 }
@@ -184,7 +188,7 @@ func (v *view) grantsReaching(object *catalog.Object, inherited bool) []Grant {
 	for on := object; on == object || inherited && on != nil && on.Kind != catalog.Metastore; on = on.Container {
 		for _, grant := range on.Grants {
 			if object.Kind.Spec().Grantable.Has(grant.Privilege) && catalog.Live(grant.Expires, v.now) {
-				grants = append(grants, Grant{grant, v.snapshot.PrincipalName(grant.Principal), on})
+				grants = append(grants, Grant{grant, v.granteeName(grant.Principal), on})
 			}
 		}
 	}

@@ -17,6 +17,9 @@ func (p *parser) statement() Statement {
 	if command := p.federation(); command != nil {
 		return command
 	}
+	if command := p.sharingCommand(); command != nil {
+		return command
+	}
 	p.refuse("COPY INTO", "DENY", "DECLARE", "EXECUTE IMMEDIATE", "ANALYZE", "REFRESH", "CACHE", "BEGIN")
 	switch {
 	case p.at("EXPLAIN"):
@@ -62,6 +65,7 @@ func (p *parser) refuseAfter(start string, phrases ...string) {
 
 var kindPhrases = []string{
 	"CATALOG", "SCHEMA", "DATABASE", "TABLE", "VIEW", "VOLUME", "FUNCTION", "MODEL", "STORAGE CREDENTIAL", "EXTERNAL LOCATION",
+	"SHARE", "RECIPIENT",
 	"CONNECTION",
 }
 
@@ -114,6 +118,9 @@ func (p *parser) grant() *Grant {
 	} else {
 		p.expect("TO")
 	}
+	if grant.On.Kind == catalog.Share {
+		p.expect("RECIPIENT")
+	}
 	grant.Principals = commaList(p, p.principal)
 	if !grant.Revoke && p.accept("UNTIL") {
 		p.accept("TIMESTAMP")
@@ -154,7 +161,8 @@ func (p *parser) principal() string {
 var listedKinds = map[string]catalog.Kind{
 	"CATALOGS": catalog.Catalog, "SCHEMAS": catalog.Schema, "DATABASES": catalog.Schema, "TABLES": catalog.Table,
 	"VIEWS": catalog.View, "VOLUMES": catalog.Volume, "USER FUNCTIONS": catalog.Function, "MODELS": catalog.Model,
-	"EXTERNAL LOCATIONS": catalog.ExternalLocation, "STORAGE CREDENTIALS": catalog.StorageCredential, "CONNECTIONS": catalog.Connection,
+	"EXTERNAL LOCATIONS": catalog.ExternalLocation, "STORAGE CREDENTIALS": catalog.StorageCredential,
+	"SHARES": catalog.Share, "RECIPIENTS": catalog.Recipient, "CONNECTIONS": catalog.Connection,
 }
 
 func (p *parser) show() Statement {

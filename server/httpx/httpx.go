@@ -69,7 +69,7 @@ func (g Gate) Enter(next http.Handler) http.Handler {
 		operation := g.API.Operations[r.Method+" "+chi.RouteContext(r.Context()).RoutePattern()]
 		if !operation.Public {
 			var err error
-			if exchange.Call, err = g.Metastore.Enter(metastore.Request{Origin: exchange.Origin, Token: bearer(r)}); err != nil {
+			if exchange.Call, err = g.Metastore.Enter(metastore.Request{Origin: exchange.Origin, Token: Bearer(r), BaseURL: exchange.BaseURL}); err != nil {
 				g.Fail(w, r, err)
 				return
 			}
@@ -89,7 +89,8 @@ func baseURL(r *http.Request) string {
 	return "http://" + r.Host
 }
 
-func bearer(r *http.Request) identity.Secret {
+// Bearer is the token that a request carries, if any.
+func Bearer(r *http.Request) identity.Secret {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ""

@@ -1,0 +1,70 @@
+package metastore
+
+import (
+	"time"
+
+	"tarn/catalog"
+	"tarn/identity"
+	"tarn/internal/errs"
+)
+
+// visit is what a recipient's call knows of it. Inside a share, the call's subject is the share's owner.
+type visit struct {
+	// key finds the token.
+	key       string
+	recipient *catalog.Object
+	token     catalog.RecipientToken
+	// properties are loaded on the way into a share.
+	properties map[string]string
+}
+
+// standIn is a recipient as audit records and guardrails meet it. It is nil for none.
+func standIn(recipient *catalog.Object) *catalog.Principal {
+	if recipient == nil {
+		return nil
+	}
+	return &catalog.Principal{ID: recipient.ID, Kind: catalog.PrincipalKind(catalog.Recipient), Name: "recipient:" + recipient.Name}
+}
+
+// EnterAsRecipient is [Metastore.Enter] for Delta Sharing. The call can change nothing, since it has no principal's credential.
+func (m *Metastore) EnterAsRecipient(request Request) (*Call, error) {
+	return m.visit(request, request.Token.RecipientKey())
+}
+
+func (m *Metastore) visit(request Request, key string) (*Call, error) {
+	request.visit, request.credential = &visit{key: key}, identity.Secret("")
+	return m.admit(request)
+}
+
+func (c *Call) authenticateRecipient(snapshot *catalog.Snapshot, now time.Time) (err error) {
+	v := c.request.visit
+	if v.recipient, v.token, err = identity.AdmitRecipient(snapshot, v.key, c.request.SourceIP, now); err != nil {
+		return c.m.turnAway(c.request, standIn(v.recipient), err)
+	}
+	c.view = viewFor(snapshot, standIn(v.recipient), now)
+	return nil
+}
+
+// Actor names whoever made the request: its caller, or a recipient.
+func (c *Call) Actor() string {
+	if v := c.request.visit; v != nil {
+		return standIn(v.recipient).Name
+	}
+	return c.Caller().Name
+}
+
+// RecipientProperty is a property of the recipient whose call this is, or nil for a principal's call.
+func (c *Call) RecipientProperty(key string) (*string, error) {
+	v := c.request.visit
+	if v == nil {
+		return nil, nil
+	}
+	if key == "databricks.name" {
+		return &v.recipient.Name, nil
+	}
+	if value, has := v.properties[key]; has {
+		return &value, nil
+	}
+	// NULL could open rows, as in coalesce(current_recipient('region'), region) = region.
+	return nil, errs.Invalidf("RECIPIENT_PROPERTY_NOT_FOUND", "The recipient lacks a property that decides what it may read.")
+}
