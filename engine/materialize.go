@@ -4,7 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"tarn/dialect/analyze"
@@ -21,9 +24,13 @@ const sizeCheck = 100 * time.Millisecond
 // Extract is a query whose rows are to be read from files, outside Tarn.
 type Extract struct {
 	Statement
-	// Columns gives the query's columns, by position, their stored names and field ids. None may be a partition.
+	// Columns gives the query's columns, by position, their stored names and field ids, and says which are partitions.
 	// If it is nil, they keep their own names.
 	Columns []format.Column
+	// Keep, if set, picks the files of the query's tables that are read. It must not be set for a table with a filter or mask.
+	Keep func(format.File) bool
+	// Shelf is that of [metastore.Recipe].
+	Shelf string
 }
 
 // Materialize runs a query as the caller into short-lived files, inside [metastore.Call.Run]. It authorizes and audits
@@ -48,7 +55,10 @@ func (e *Engine) Materialize(ctx context.Context, call *metastore.Call, extract 
 	if err != nil {
 		return metastore.Materialization{}, err
 	}
-	recipe := metastore.Recipe{Columns: layout.Fields()}
+	if extract.Keep != nil {
+		keepFiles(plan, extract.Keep)
+	}
+	recipe := metastore.Recipe{Layout: layout, Shelf: extract.Shelf}
 	if recipe.Key, recipe.Sources, err = planKey(plan, layout); err != nil {
 		return metastore.Materialization{}, err
 	} else if readsClock {
@@ -82,6 +92,16 @@ func (x Extract) layout(plan analyze.Plan) (*format.Table, error) {
 	return layout, nil
 }
 
+func keepFiles(plan analyze.Plan, keep func(format.File) bool) {
+	analyze.Walk(plan, func(node any) bool {
+		if scan, ok := node.(*analyze.Scan); ok && rowsOf(scan.Table).Table != nil {
+			kept := slices.DeleteFunc(slices.Clone(rowsOf(scan.Table).Files), func(file format.File) bool { return !keep(file) })
+			scan.Table = withFiles(scan.Table, kept)
+		}
+		return true
+	})
+}
+
 // planKey digests a plan as SQL, in which views, functions and policies are inlined and identity functions are constants.
 // A table stands there as its fingerprint. The key is nil if the rows could differ another time.
 func planKey(plan analyze.Plan, layout *format.Table) (key []byte, sources []metastore.Rows, _ error) {
@@ -100,11 +120,12 @@ func planKey(plan analyze.Plan, layout *format.Table) (key []byte, sources []met
 	if err != nil || !repeatable {
 		return nil, sources, err
 	}
-	if sql, err = sqlgen.WriteParquet(sql, layout, ""); err != nil {
-		return nil, nil, err
+	parts := []any{sql}
+	for _, column := range layout.Columns {
+		parts = append(parts, column.Field, column.Stored, column.FieldID, column.Partition)
 	}
 	digest := sha256.New()
-	err = json.NewEncoder(digest).Encode([]any{sql, layout.Fields()})
+	err = json.NewEncoder(digest).Encode(parts)
 	return digest.Sum(nil), sources, err
 }
 
@@ -128,11 +149,11 @@ func (e *Engine) writeAtMost(ctx context.Context, plan analyze.Plan, layout *for
 
 // folderSize leaves out what it cannot measure.
 func folderSize(dir string) (size int64) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
+	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
 			size += info.Size()
 		}
-	}
+		return nil
+	})
 	return size
 }

@@ -2,6 +2,7 @@ package metastore
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -63,27 +64,24 @@ func (m *Metastore) eraseMaterializations(ctx context.Context, table storage.Loc
 
 // discardMaterializations deletes the rows that meet a condition, and then their folders. The sweep finds any that are left.
 func (m *Metastore) discardMaterializations(ctx context.Context, where string, args ...any) error {
-	var ids []catalog.ID
-	_, err := m.queryRow(ctx, `WITH gone AS (DELETE FROM materializations WHERE `+where+` RETURNING id)
-		SELECT coalesce(jsonb_agg(id), '[]') FROM gone`, args, &ids)
+	var shelves map[string]string
+	_, err := m.queryRow(ctx, `WITH gone AS (DELETE FROM materializations WHERE `+where+` RETURNING id, shelf)
+		SELECT coalesce(jsonb_object_agg(id, shelf), '{}') FROM gone`, args, &shelves)
 	if err != nil {
 		return err
 	}
-	return m.deleteMaterializationFolders(ctx, ids)
-}
-
-func (m *Metastore) deleteMaterializationFolders(ctx context.Context, ids []catalog.ID) error {
 	files, err := m.storeFor(ctx, nil, m.config.StorageRoot)
 	if err != nil {
 		return err
 	}
-	return format.Each(ctx, ids, func(ctx context.Context, _ int, id catalog.ID) error {
-		return files.Delete(ctx, m.materializationFolder(id))
-	})
+	var folders []storage.Location
+	for id, shelf := range shelves {
+		folders = append(folders, m.shelfFolder(shelf).Child(id))
+	}
+	return format.Erase(ctx, files, folders)
 }
 
-// sweepMaterializations deletes what has expired, and the folders that no row claims. It lists before it asks, since a
-// row comes before its folder.
+// sweepMaterializations deletes what has expired, and the folders that no row claims.
 func (m *Metastore) sweepMaterializations(ctx context.Context) error {
 	if err := m.discardMaterializations(ctx, `expires_at <= now()`); err != nil {
 		return err
@@ -92,21 +90,30 @@ func (m *Metastore) sweepMaterializations(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	folders, err := files.List(ctx, m.config.StorageRoot.Child(materializationsFolder))
+	shelves, err := files.List(ctx, m.config.StorageRoot.Child(materializationsFolder))
 	if err != nil {
 		return err
 	}
-	listed := []string{}
+	return format.Each(ctx, shelves, func(ctx context.Context, _ int, shelf storage.Entry) error { return m.sweepShelf(ctx, files, shelf) })
+}
+
+// sweepShelf lists before it asks, since a row comes before its folder.
+func (m *Metastore) sweepShelf(ctx context.Context, files storage.Store, shelf storage.Entry) error {
+	folders, err := files.List(ctx, shelf.Location)
+	if err != nil {
+		return err
+	}
+	if len(folders) == 0 && shelf.Location.Scheme() == "file" && time.Since(shelf.Modified) > evictableAfter {
+		_ = os.Remove(shelf.Location.Path()) // unlike the store's Delete, this leaves it if a build has just come
+		return nil
+	}
+	var claimed map[string]bool
+	_, err = m.queryRow(ctx, `SELECT coalesce(jsonb_object_agg(id, true), '{}') FROM materializations WHERE shelf = $1`,
+		[]any{shelf.Location.Name()}, &claimed)
 	for _, folder := range folders {
-		if isID(folder.Location.Name()) {
-			listed = append(listed, folder.Location.Name())
+		if name := folder.Location.Name(); err == nil && isID(name) && !claimed[name] {
+			err = files.Delete(ctx, folder.Location)
 		}
 	}
-	var unclaimed []catalog.ID
-	_, err = m.queryRow(ctx, `SELECT coalesce(jsonb_agg(id), '[]') FROM (SELECT unnest($1::uuid[]) AS id EXCEPT SELECT id FROM materializations) AS t`,
-		[]any{listed}, &unclaimed)
-	if err != nil {
-		return err
-	}
-	return m.deleteMaterializationFolders(ctx, unclaimed)
+	return err
 }

@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -12,6 +13,7 @@ import (
 	"tarn/catalog"
 	"tarn/catalog/datatype"
 	"tarn/format"
+	"tarn/format/delta"
 	"tarn/internal/errs"
 	"tarn/storage"
 )
@@ -19,6 +21,8 @@ import (
 const (
 	// materializationsFolder is under the storage root, which no external location may overlap.
 	materializationsFolder = "materializations"
+	// commonShelf holds those that no credential reaches as a group.
+	commonShelf = "common"
 	// longestKept ends the life of files that a reader goes on asking for by their id.
 	longestKept = 24 * time.Hour
 	buildPoll   = 25 * time.Millisecond
@@ -43,6 +47,7 @@ type materialized struct {
 type materializedFile struct {
 	Name       string
 	Size, Rows int64
+	Partition  []string
 }
 
 // Recipe says how to make a materialization of what the call has just been permitted to read.
@@ -50,7 +55,9 @@ type Recipe struct {
 	// Key is equal only for equal files. It is nil if the rows may differ each time.
 	Key     []byte
 	Sources []Rows
-	Columns []datatype.Field
+	Layout  *format.Table
+	// Shelf, if set, is a folder for one reader's materializations. They are not shared with others.
+	Shelf string
 	// Write makes the files on this machine. It gives up once they take more than limit bytes.
 	Write func(ctx context.Context, limit int64) ([]format.NewFile, error)
 }
@@ -98,11 +105,14 @@ func (c *Call) Materialize(ctx context.Context, recipe Recipe) (made Materializa
 			sources[root] = version
 		}
 	}
+	if recipe.Shelf = cmp.Or(recipe.Shelf, commonShelf); recipe.Key != nil {
+		recipe.Key = append([]byte(recipe.Shelf), recipe.Key...)
+	}
 	var claimed bool
 	for found := false; err == nil && !found && !claimed; {
 		if made, found, err = c.m.renewMaterialization(ctx, `key = $1`, recipe.Key); err == nil && !found {
 			made.ID = catalog.NewID()
-			claimed, err = c.claimBuild(ctx, made.ID, recipe.Key, sources)
+			claimed, err = c.claimBuild(ctx, made.ID, recipe, sources)
 		}
 	}
 	if claimed {
@@ -132,30 +142,31 @@ func errMaterializationGone() error {
 // renewMaterialization finds a finished one by a condition on $1, and on any parameters from $3 on.
 func (m *Metastore) renewMaterialization(ctx context.Context, where string, first any, more ...any) (made Materialization, found bool, err error) {
 	var stored materialized
+	var shelf string
 	found, err = m.queryRow(ctx, `
 		UPDATE materializations SET asked_at = now(), expires_at = greatest(expires_at, now() + $2)
-		WHERE `+where+` AND files IS NOT NULL AND expires_at > now() RETURNING id::text, files, expires_at`,
-		append([]any{first, m.config.Storage.CredentialLifetime}, more...), &made.ID, &stored, &made.Expires)
-	made.Columns, made.Folder = stored.Columns, m.materializationFolder(made.ID)
+		WHERE `+where+` AND files IS NOT NULL AND expires_at > now() RETURNING id::text, shelf, files, expires_at`,
+		append([]any{first, m.config.Storage.CredentialLifetime}, more...), &made.ID, &shelf, &stored, &made.Expires)
+	made.Columns, made.Folder = stored.Columns, m.shelfFolder(shelf).Child(string(made.ID))
 	for _, file := range stored.Files {
-		made.Files = append(made.Files, format.File{Location: made.Folder.Child(file.Name), Size: file.Size, Rows: file.Rows})
+		made.Files = append(made.Files, format.File{Location: made.Folder.Child(file.Name), Size: file.Size, Rows: file.Rows, Partition: file.Partition})
 	}
 	return made, found, err
 }
 
-func (m *Metastore) materializationFolder(id catalog.ID) storage.Location {
-	return m.config.StorageRoot.Child(materializationsFolder, string(id))
+func (m *Metastore) shelfFolder(shelf string) storage.Location {
+	return m.config.StorageRoot.Child(materializationsFolder, shelf)
 }
 
 // claimBuild waits a moment if another request has the key. It takes the key from one that has expired or died.
-func (c *Call) claimBuild(ctx context.Context, id catalog.ID, key []byte, sources map[string]int64) (bool, error) {
+func (c *Call) claimBuild(ctx context.Context, id catalog.ID, recipe Recipe, sources map[string]int64) (bool, error) {
 	claimed, err := c.m.exec(ctx, `
-		INSERT INTO materializations (id, key, author, sources, expires_at) VALUES ($1, $2, $3, $4, now() + $5) ON CONFLICT DO NOTHING`,
-		id, key, c.Caller().ID, sources, statementLease)
+		INSERT INTO materializations (id, key, shelf, author, sources, expires_at) VALUES ($1, $2, $3, $4, $5, now() + $6) ON CONFLICT DO NOTHING`,
+		id, recipe.Key, recipe.Shelf, c.Caller().ID, sources, statementLease)
 	if err != nil || claimed {
 		return claimed, err
 	}
-	freed, err := c.m.exec(ctx, `UPDATE materializations SET key = NULL WHERE key = $1 AND expires_at <= now()`, key)
+	freed, err := c.m.exec(ctx, `UPDATE materializations SET key = NULL WHERE key = $1 AND expires_at <= now()`, recipe.Key)
 	if err == nil && !freed {
 		time.Sleep(buildPoll)
 	}
@@ -179,9 +190,11 @@ func (c *Call) build(ctx context.Context, id catalog.ID, recipe Recipe) (made Ma
 	if err != nil {
 		return made, err
 	}
-	stored, size := materialized{Columns: recipe.Columns}, int64(0)
+	stored, size := materialized{Columns: recipe.Layout.Fields()}, int64(0)
+	_, partitions := recipe.Layout.Split()
 	for _, file := range written {
-		stored.Files, size = append(stored.Files, materializedFile{filepath.Base(file.Path), file.Size, file.Rows}), size+file.Size
+		kept := materializedFile{filepath.Base(file.Path), file.Size, file.Rows, delta.PartitionText(partitions, file.Partition)}
+		stored.Files, size = append(stored.Files, kept), size+file.Size
 	}
 	if err := m.reserveSpace(ctx, id, c.Caller().ID, size); err != nil {
 		return made, err
@@ -191,7 +204,7 @@ func (c *Call) build(ctx context.Context, id catalog.ID, recipe Recipe) (made Ma
 		return made, err
 	}
 	err = format.Each(ctx, written, func(ctx context.Context, i int, file format.NewFile) error {
-		return files.Adopt(ctx, file.Path, m.materializationFolder(id).Child(stored.Files[i].Name))
+		return files.Adopt(ctx, file.Path, m.shelfFolder(recipe.Shelf).Child(string(id), stored.Files[i].Name))
 	})
 	if err == nil {
 		_, err = m.exec(ctx, `UPDATE materializations SET files = $2 WHERE id = $1`, id, stored)

@@ -29,7 +29,7 @@ func newMaterializer(t *testing.T) *materializer {
 }
 
 func (m *materializer) try(key []byte, size int64) (Materialization, error) {
-	return m.call.Fork().Materialize(m.Context(), Recipe{Key: key, Write: func(context.Context, int64) ([]format.NewFile, error) {
+	return m.call.Fork().Materialize(m.Context(), Recipe{Key: key, Layout: &format.Table{}, Write: func(context.Context, int64) ([]format.NewFile, error) {
 		m.builds.Add(1)
 		path := filepath.Join(m.TempDir(), "part.parquet")
 		return []format.NewFile{{Path: path, Size: size, Rows: 1}}, os.WriteFile(path, make([]byte, size), 0o600)
@@ -88,7 +88,7 @@ func TestMaterializationsAreBuiltOnceAndExpire(t *testing.T) {
 	}
 	m.set(all[0], `expires_at = now(), files = NULL`) // as a builder that has died leaves it
 	next := m.make(key, 1)
-	orphan := m.call.m.materializationFolder(catalog.NewID()).Path()
+	orphan := m.call.m.shelfFolder(commonShelf).Child(string(catalog.NewID())).Path()
 	m.must(os.Mkdir(orphan, 0o700))
 	m.must(m.call.m.sweepMaterializations(t.Context()))
 	m.expectKept(all[0], false)

@@ -3,6 +3,8 @@ CREATE TABLE materializations (
     id         uuid PRIMARY KEY,
     -- A digest of the resolved plan. NULL if the rows may not be used again.
     key        bytea UNIQUE,
+    -- The folder that holds its own, and those of others that the same credential may reach.
+    shelf      text        NOT NULL,
     author     uuid        NOT NULL,
     -- The oldest version that it read of each table, by the table's location.
     sources    jsonb       NOT NULL,
