@@ -15,6 +15,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
+	"golang.org/x/oauth2"
 	"golang.org/x/time/rate"
 
 	"tarn/internal/errs"
@@ -51,6 +52,7 @@ type provider struct {
 
 type keys struct {
 	verifier *oidc.IDTokenVerifier
+	endpoint oauth2.Endpoint
 	loaded   time.Time
 }
 
@@ -188,5 +190,5 @@ func (p *provider) load(now time.Time) {
 	for _, algorithm := range algorithms {
 		config.SupportedSigningAlgs = append(config.SupportedSigningAlgs, string(algorithm))
 	}
-	p.keys.Store(&keys{discovered.Verifier(config), now})
+	p.keys.Store(&keys{discovered.Verifier(config), discovered.Endpoint(), now})
 }

@@ -31,8 +31,13 @@ type session struct {
 func (s Secret) IsSession() bool { return strings.HasPrefix(string(s), sessionPrefix) }
 
 // Issue returns a token that ends no later than the credential that bearer presented.
-func (s Sessions) Issue(bearer Bearer, now time.Time) (_ Secret, expires time.Time, _ error) {
-	if expires = now.Add(sessionLifetime); !catalog.Live(bearer.Expires, expires) {
+func (s Sessions) Issue(bearer Bearer, now time.Time) (Secret, time.Time, error) {
+	return s.IssueUntil(bearer, now.Add(sessionLifetime))
+}
+
+// IssueUntil is [Sessions.Issue] for a session of another length.
+func (s Sessions) IssueUntil(bearer Bearer, expires time.Time) (Secret, time.Time, error) {
+	if !catalog.Live(bearer.Expires, expires) {
 		expires = bearer.Expires
 	}
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.HS256, Key: s.Key}, nil)

@@ -117,6 +117,7 @@ func (b *Batch) write(ctx context.Context, next head) error {
 			return err
 		}
 		statements.Queue(`INSERT INTO bodies VALUES ($1, $2)`, revision, document)
+		queueSearchText(&statements, revision, body)
 		b.store.bodies.Set(revision, cachedBody{body, len(document)})
 	}
 	statements.Queue(`INSERT INTO catalog_changes VALUES ($1, $2, $3)`, next.version, next.batch, changes)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"tarn/internal/spreadsheet"
 	"tarn/openapi/sqlapi"
 )
 
@@ -22,8 +23,7 @@ type printer struct {
 	format string
 }
 
-// rowSource hands over rows in batches. NULL is nil.
-type rowSource func(visit func(rows [][]*string) error) error
+type rowSource = spreadsheet.Rows
 
 func newPrinter(out io.Writer, format string) (printer, error) {
 	if !slices.Contains([]string{"table", "csv", "raw-csv", "json"}, format) {
@@ -64,7 +64,7 @@ func (p printer) show(answer any, header []string, rows ...[]string) error {
 
 func (p printer) rows(columns []sqlapi.ResultColumn, source rowSource) error {
 	write := map[string]func(*bufio.Writer, []sqlapi.ResultColumn, rowSource) error{
-		"table": writeTable, "csv": csvWriter{guardFormulas: true}.write, "raw-csv": csvWriter{}.write, "json": writeJSON,
+		"table": writeTable, "csv": spreadsheet.CSV{GuardFormulas: true}.Write, "raw-csv": spreadsheet.CSV{}.Write, "json": writeJSON,
 	}
 	out := bufio.NewWriter(p.out) // it keeps the first error for Flush
 	return errors.Join(write[p.format](out, columns, source), out.Flush())

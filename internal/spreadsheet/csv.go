@@ -1,4 +1,5 @@
-package main
+// Package spreadsheet writes rows as CSV that people can open safely.
+package spreadsheet
 
 import (
 	"bufio"
@@ -10,13 +11,17 @@ import (
 
 var signedNumber = regexp.MustCompile(`^[+-][\d.]*(\d[eE][+-]?\d+)?$`)
 
-// csvWriter writes NULL as nothing and the empty string as "", which encoding/csv cannot.
-type csvWriter struct {
-	// guardFormulas puts an apostrophe before text that a spreadsheet would run.
-	guardFormulas bool
+// CSV writes NULL as nothing and the empty string as "", which encoding/csv cannot.
+type CSV struct {
+	// GuardFormulas puts an apostrophe before text that a spreadsheet would run.
+	GuardFormulas bool
 }
 
-func (w csvWriter) write(out *bufio.Writer, columns []sqlapi.ResultColumn, source rowSource) error {
+// Rows hands over rows in batches. NULL is nil.
+type Rows = func(visit func(rows [][]*string) error) error
+
+// Write writes a header and the rows.
+func (w CSV) Write(out *bufio.Writer, columns []sqlapi.ResultColumn, source Rows) error {
 	header, isText := make([]*string, len(columns)), make([]bool, len(columns))
 	for i := range columns {
 		header[i], isText[i] = &columns[i].Name, true
@@ -47,9 +52,9 @@ func (w csvWriter) write(out *bufio.Writer, columns []sqlapi.ResultColumn, sourc
 	})
 }
 
-func (w csvWriter) field(value string, isText bool) string {
+func (w CSV) field(value string, isText bool) string {
 	trimmed := strings.TrimSpace(value)
-	if w.guardFormulas && isText && trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") && !signedNumber.MatchString(trimmed) {
+	if w.GuardFormulas && isText && trimmed != "" && strings.ContainsAny(trimmed[:1], "=+-@") && !signedNumber.MatchString(trimmed) {
 		value = "'" + value
 	}
 	// Semicolons and tabs separate fields for some spreadsheets, and could start a formula in mid-value.
