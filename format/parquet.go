@@ -94,7 +94,7 @@ func (f Footers) Schemas(ctx context.Context, store storage.Store, scope string,
 func (t *Table) CheckIDs(at storage.Location, schema *arrow.Schema) error {
 	numbered := false
 	for _, column := range schema.Fields() {
-		numbered = numbered || fieldID(column) >= 0
+		numbered = numbered || IDOf(column) >= 0
 		if err := t.checkNestedNames(at, column.Type); err != nil {
 			return err
 		}
@@ -108,7 +108,7 @@ func (t *Table) CheckIDs(at storage.Location, schema *arrow.Schema) error {
 func (t *Table) checkNestedNames(at storage.Location, of arrow.DataType) (err error) {
 	if nested, ok := of.(arrow.NestedType); ok {
 		for _, field := range nested.Fields() {
-			if name, known := t.NestedNames[fieldID(field)]; known && !strings.EqualFold(name, field.Name) {
+			if name, known := t.NestedNames[IDOf(field)]; known && !strings.EqualFold(name, field.Name) {
 				return errs.Unsupportedf("Column mapping by id with a nested field that is not stored under its physical name, as in %s,", at)
 			}
 			err = errors.Join(err, t.checkNestedNames(at, field.Type))
@@ -117,7 +117,8 @@ func (t *Table) checkNestedNames(at storage.Location, of arrow.DataType) (err er
 	return err
 }
 
-func fieldID(field arrow.Field) int {
+// IDOf returns the Parquet field id of a field, or -1.
+func IDOf(field arrow.Field) int {
 	text, _ := field.Metadata.GetValue("PARQUET:field_id")
 	if id, err := strconv.Atoi(text); err == nil {
 		return id

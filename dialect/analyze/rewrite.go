@@ -87,7 +87,11 @@ func (m *Modification) joined(stored *Table, changes Plan, kind string) (*Join, 
 	last := len(stored.Columns) - 1
 	values := asExprs(rows.Columns()[:last])
 	for _, added := range m.Columns[last:] {
-		values = append(values, &Literal{DataType: added.Type})
+		if added.Name == locatorField.Name {
+			values = append(values, rows.Columns()[last])
+		} else {
+			values = append(values, &Literal{DataType: added.Type})
+		}
 	}
 	on := newCall(datatype.Boolean, equalsSQL, rows.Columns()[last], changes.Columns()[0])
 	return &Join{Kind: kind, Left: rows, Right: changes, On: on}, values
@@ -108,7 +112,11 @@ func (m *Modification) updated(changes, stored *Table, kind string) Plan {
 	clause := scan.Output[1]
 	rows := &Project{Input: &Filter{join, notTrue(among(clause, m.clauses(syntax.DeleteRow)...))}}
 	for i, value := range values {
-		rows.add(m.Columns[i].Name, m.assigned(scan, []int{i}, value))
+		if slot := m.alwaysAssigned(i); slot >= 0 && kind == "INNER" { // so that the old values are not read
+			rows.add(m.Columns[i].Name, scan.Output[2+slot])
+		} else {
+			rows.add(m.Columns[i].Name, m.assigned(scan, []int{i}, value))
+		}
 	}
 	return m.finished(rows, clause, rows.add("", newCall(datatype.Boolean, "($0 IS NOT NULL)", clause)))
 }

@@ -17,6 +17,8 @@ import (
 	"net"
 	"os"
 	"syscall"
+
+	"tarn/format/patch"
 )
 
 const bufferSize = 64 << 10
@@ -33,6 +35,7 @@ type Config struct {
 type request struct {
 	SQL    string
 	Inputs []inputHeader
+	Patch  *patch.Request `json:",omitempty"`
 }
 
 type inputHeader struct {

@@ -15,6 +15,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"tarn/format/patch"
 )
 
 const (
@@ -46,6 +48,7 @@ func Serve(ctx context.Context, open func(Config) (func() (Session, error), erro
 	if err != nil {
 		return err
 	}
+	patcher := patch.New(config.MemoryCap / patchShare)
 	for {
 		conn, err := receive(control)
 		if errors.Is(err, io.EOF) {
@@ -54,7 +57,7 @@ func Serve(ctx context.Context, open func(Config) (func() (Session, error), erro
 		if err != nil {
 			return err
 		}
-		go answer(ctx, conn, connect)
+		go answer(ctx, conn, connect, patcher)
 	}
 }
 
@@ -76,14 +79,14 @@ func receive(control *net.UnixConn) (*net.UnixConn, error) {
 }
 
 // answer ignores errors of its own socket: they mean that the supervisor has stopped listening.
-func answer(ctx context.Context, conn *net.UnixConn, connect func() (Session, error)) {
+func answer(ctx context.Context, conn *net.UnixConn, connect func() (Session, error), patcher *patch.Patcher) {
 	defer conn.Close()
 	out := bufio.NewWriterSize(conn, bufferSize)
 	stream := ipc.NewWriter(out, ipc.WithSchema(arrow.NewSchema(nil, nil)))
 	session, err := connect()
 	if err == nil {
 		defer session.Close()
-		err = execute(ctx, session, bufio.NewReaderSize(conn, bufferSize),
+		err = execute(ctx, session, patcher, bufio.NewReaderSize(conn, bufferSize),
 			func(schema *arrow.Schema) { stream = ipc.NewWriter(out, ipc.WithSchema(schema)) },
 			func(batch arrow.RecordBatch) error { return stream.Write(batch) })
 	}
@@ -94,7 +97,9 @@ func answer(ctx context.Context, conn *net.UnixConn, connect func() (Session, er
 	_ = errors.Join(stream.Close(), json.NewEncoder(out).Encode(end), out.Flush())
 }
 
-func execute(ctx context.Context, session Session, in *bufio.Reader, begin func(*arrow.Schema), emit func(arrow.RecordBatch) error) error {
+func execute(
+	ctx context.Context, session Session, patcher *patch.Patcher, in *bufio.Reader, begin func(*arrow.Schema), emit func(arrow.RecordBatch) error,
+) error {
 	var asked request
 	if err := readLine(in, &asked); err != nil {
 		return err
@@ -115,5 +120,8 @@ func execute(ctx context.Context, session Session, in *bufio.Reader, begin func(
 		_, _ = in.ReadByte() // returns only when either end closes
 		cancel()
 	}()
+	if asked.Patch != nil {
+		return answerPatch(ctx, patcher, asked.Patch, begin, emit)
+	}
 	return session.Query(ctx, asked.SQL, begin, emit)
 }

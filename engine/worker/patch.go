@@ -1,0 +1,46 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"tarn/catalog/datatype"
+	"tarn/format/patch"
+)
+
+// patchShare divides the memory cap. The engine takes two thirds of it, and more at times.
+const patchShare = 6
+
+// answerPatch gives a row for each file.
+func answerPatch(ctx context.Context, patcher *patch.Patcher, request *patch.Request, begin func(*arrow.Schema), emit func(arrow.RecordBatch) error) error {
+	results, err := patcher.Run(ctx, request)
+	if err != nil {
+		return err
+	}
+	columns := datatype.FieldsOf(datatype.String, "result")
+	begin(datatype.ArrowSchema(columns))
+	writer := datatype.NewRowWriter(columns, emit)
+	for _, result := range results {
+		text, err := json.Marshal(result)
+		if err == nil {
+			err = writer.Add(string(text))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return writer.Flush()
+}
+
+// PatchResults appends those in a batch of the answer to a query with [Query.Patch].
+func PatchResults(results []patch.Result, batch arrow.RecordBatch) ([]patch.Result, error) {
+	for row := range int(batch.NumRows()) {
+		results = append(results, patch.Result{})
+		if err := json.Unmarshal([]byte(batch.Column(0).ValueStr(row)), &results[len(results)-1]); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
