@@ -33,6 +33,14 @@ type Body struct {
 	Query    Query           `json:"query,omitzero"`
 	Model    ModelVersions   `json:"model,omitzero"`
 	Shared   []Shared        `json:"shared,omitempty"`
+	// Iceberg is all that the body named by [Securable.Metadata] holds.
+	Iceberg IcebergDocument `json:"iceberg,omitzero"`
+}
+
+// IcebergDocument is compressed metadata, and the file that has a copy of it.
+type IcebergDocument struct {
+	File   string `json:"file,omitempty"`
+	Packed []byte `json:"packed"`
 }
 
 // Check validates b against the limits and the rules for column names.

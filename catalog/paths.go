@@ -17,6 +17,7 @@ const (
 	// AsAsset is the folder of an external table or volume.
 	AsAsset Claim = "asset"
 	// AsManaged is a container's managed location, or the folder of a managed asset in one, dropped or not.
+	// The folder of a staged table counts as one, since nobody may reach it by its path.
 	AsManaged Claim = "managed"
 )
 
@@ -25,7 +26,7 @@ func (s *Securable) Claim() Claim {
 	switch {
 	case s.Kind == ExternalLocation:
 		return AsLocation
-	case s.External:
+	case s.External && !s.Staged:
 		return AsAsset
 	default:
 		return AsManaged
@@ -33,7 +34,7 @@ func (s *Securable) Claim() Claim {
 }
 
 func (s *Securable) pathKeys() []string {
-	if s.Location.IsZero() || s.External && !s.DroppedAt.IsZero() {
+	if s.Location.IsZero() || s.External && !s.Staged && !s.DroppedAt.IsZero() {
 		return nil
 	}
 	return []string{key(append(pathParts(s.Claim(), s.Location), "", string(s.ID))...)}

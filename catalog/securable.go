@@ -35,6 +35,8 @@ type Securable struct {
 	Grants   []Grant `json:"grants,omitempty"`
 	// Revision names the current body.
 	Revision ID `json:"revision,omitempty"`
+	// Metadata names the body that holds the metadata of an Iceberg table or view.
+	Metadata ID `json:"metadata,omitempty"`
 	// Builtin objects belong to Tarn: nobody can change, drop or create inside them.
 	Builtin bool `json:"builtin,omitempty"`
 	// Virtual marks an information schema and its views, which are never stored.
@@ -42,6 +44,8 @@ type Securable struct {
 	Tags    Tags `json:"tags,omitempty"`
 	// ColumnTags is keyed by folded column name.
 	ColumnTags map[string]Tags `json:"column_tags,omitempty"`
+	// RetiredTags are those of an Iceberg table's dropped columns, by field id, since a later schema can bring a column back.
+	RetiredTags map[int]Tags `json:"retired_tags,omitempty"`
 	// Bindings are a table's own row filter and masks.
 	Bindings []Binding `json:"bindings,omitempty"`
 	Policies []Policy  `json:"policies,omitempty"`
@@ -52,7 +56,7 @@ type Securable struct {
 	Location storage.Location `json:"location,omitzero"`
 	// External marks a table or volume whose files are not Tarn's.
 	External bool `json:"external,omitempty"`
-	// Format is an external table's, in capitals. Managed tables are Delta.
+	// Format is in capitals. It is empty for a managed Delta table, and for a view that is not Iceberg's.
 	Format string `json:"format,omitempty"`
 	// Credential opens an external location. One on this machine has none.
 	Credential ID `json:"credential,omitempty"`

@@ -106,6 +106,12 @@ func (d *Draft) PutWithBody(securable *Securable, body *Body) {
 	d.Put(securable)
 }
 
+// SetMetadata gives a securable, which is then put, another document of metadata.
+func (d *Draft) SetMetadata(securable *Securable, document *Body) {
+	securable.Metadata = NewID()
+	d.Bodies[securable.Metadata] = document
+}
+
 // Delete removes a record.
 func (d *Draft) Delete(id ID) { d.replace(id, nil) }
 
@@ -117,8 +123,10 @@ func (d *Draft) replace(id ID, record Record) {
 				d.index.Delete(key)
 			}
 		}
-		if revision := revisionOf(old); revision != "" && revision != revisionOf(record) {
-			d.Bodies[revision] = nil
+		for i, revision := range revisionsOf(old) {
+			if revision != "" && revision != revisionsOf(record)[i] {
+				d.Bodies[revision] = nil
+			}
 		}
 	}
 	d.Changed[id] = record
@@ -130,9 +138,9 @@ func (d *Draft) replace(id ID, record Record) {
 	}
 }
 
-func revisionOf(record Record) ID {
+func revisionsOf(record Record) [2]ID {
 	if securable, ok := record.(*Securable); ok {
-		return securable.Revision
+		return [2]ID{securable.Revision, securable.Metadata}
 	}
-	return ""
+	return [2]ID{}
 }

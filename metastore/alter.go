@@ -105,7 +105,10 @@ func (c *Call) Alter(ctx context.Context, kind catalog.Kind, name catalog.Name, 
 			e.draft.Put(altered.Securable)
 			return err
 		}
-		if object.Kind == catalog.Table && !object.External {
+		if object.Kind == catalog.View && object.Format == format.Iceberg {
+			return errIcebergView(object)
+		}
+		if object.Kind == catalog.Table && (!object.External || object.Format == format.Iceberg) {
 			return store.ErrSuperseded // it became a managed table after the call's snapshot
 		}
 		if body, err = alteration.appliedTo(*body); err == nil {
@@ -119,9 +122,9 @@ func (c *Call) Alter(ctx context.Context, kind catalog.Kind, name catalog.Name, 
 	return c.info(altered, body), nil
 }
 
-// needsCommit holds for an external table only if Delta itself reads the properties. Its others are the catalog's.
+// needsCommit holds for an external Delta table only if Delta itself reads the properties. Its others are the catalog's.
 func (a Alteration) needsCommit(table *catalog.Object) bool {
-	if !table.External {
+	if !table.External || table.Format == format.Iceberg {
 		return a.changesBody()
 	}
 	keys := slices.AppendSeq(slices.Clone(a.UnsetProperties), maps.Keys(a.SetProperties))

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"tarn/audit"
 	"tarn/authz"
 	"tarn/catalog"
@@ -40,6 +42,8 @@ type Call struct {
 	// unrecorded events become durable with the call's next change, or at the end of Run.
 	unrecorded []audit.Event
 	changed    bool
+	// lastStep, if set, is done in the transaction of a change that has passed all else. It may still refuse it.
+	lastStep func(context.Context, pgx.Tx) error
 	// permits are checked again when the call writes what it read.
 	permits []authz.Claim
 	// entered are the views and functions that the call is inside, outermost first.

@@ -6,6 +6,7 @@ import (
 
 	"tarn/authz"
 	"tarn/catalog"
+	"tarn/format"
 	"tarn/internal/errs"
 )
 
@@ -24,6 +25,9 @@ type Definition struct {
 
 // Define loads what a permit is for.
 func (c *Call) Define(ctx context.Context, permit authz.BodyPermit) (*Definition, error) {
+	if permit.Object().Format == format.Iceberg {
+		return nil, errIcebergView(permit.Object())
+	}
 	body, err := c.m.body(ctx, permit.Object())
 	return &Definition{permit, body, c}, err
 }

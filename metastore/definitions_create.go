@@ -64,7 +64,7 @@ func (c *Call) CreateDefinition(
 		}
 		if replaced != nil {
 			e.audited = append(e.audited, objectAction("delete", kind, name))
-			e.draft.Delete(replaced.ID)
+			c.m.drop(e, replaced, false)
 		}
 		if created, err = e.prepare(kind, name, body); err == nil {
 			e.draft.PutWithBody(created.Securable, body)

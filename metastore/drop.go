@@ -13,18 +13,22 @@ import (
 // Drop removes an object. Force also drops what it holds, or leaves behind what uses it. A table can be
 // brought back with [Call.Undrop]; the files of a managed volume or model are deleted.
 func (c *Call) Drop(kind catalog.Kind, name catalog.Name, force bool) error {
-	return c.drop(objectAction("delete", kind, name, "force", strconv.FormatBool(force)), kind, name, force, false)
+	return c.drop(objectAction("delete", kind, name, "force", strconv.FormatBool(force)), changeable(kind, name), force, false)
 }
 
 // Purge drops a table for good, and deletes its files if it is managed.
 func (c *Call) Purge(name catalog.Name) error {
-	return c.drop(objectAction("delete", catalog.Table, name, "purge", "true"), catalog.Table, name, false, true)
+	return c.drop(objectAction("delete", catalog.Table, name, "purge", "true"), changeable(catalog.Table, name), false, true)
 }
 
-func (c *Call) drop(attempted action, kind catalog.Kind, name catalog.Name, force, purge bool) error {
+func changeable(kind catalog.Kind, name catalog.Name) func(*view) (*catalog.Object, error) {
+	return func(v *view) (*catalog.Object, error) { return v.findChangeable(kind, name) }
+}
+
+func (c *Call) drop(attempted action, find func(*view) (*catalog.Object, error), force, purge bool) error {
 	var id catalog.ID
 	err := c.change(attempted, func(ctx context.Context, e *edit) error {
-		object, err := e.findChangeable(kind, name)
+		object, err := find(&e.view)
 		if err != nil {
 			return err
 		}
@@ -73,13 +77,14 @@ func (m *Metastore) drop(e *edit, object *catalog.Object, purge bool) {
 	if object.Kind == catalog.Recipient {
 		e.revokeShares(object)
 	}
-	if object.Kind != catalog.Table && (object.External || assetFolders[object.Kind] == "") {
+	restorable := object.Kind == catalog.Table || object.Metadata != ""
+	if !restorable && (object.External || assetFolders[object.Kind] == "") {
 		e.draft.Delete(object.ID)
 		return
 	}
 	// The record stays, nameless, and keeps its path for as long as its files exist.
 	dropped := object.Clone()
-	dropped.DroppedAt, dropped.Purging = e.now.UTC(), purge || object.Kind != catalog.Table
+	dropped.DroppedAt, dropped.Purging = e.now.UTC(), purge || !restorable
 	e.draft.Put(dropped)
 	e.effects = append(e.effects, m.schedulePurge(dropped, object.FullName()))
 }
@@ -89,7 +94,7 @@ func (c *Call) Undrop(name catalog.Name) error {
 	return c.change(objectAction("undrop", catalog.Table, name), func(_ context.Context, e *edit) error {
 		schema := e.snapshot.Find(catalog.Schema, name.Parent())
 		var table *catalog.Securable
-		for _, dropped := range c.m.restorable(&e.view, schema) {
+		for _, dropped := range c.m.restorable(&e.view, schema, catalog.Table) {
 			if dropped.Name == catalog.Fold(name.Last()) {
 				table = dropped
 			}
@@ -101,35 +106,41 @@ func (c *Call) Undrop(name catalog.Name) error {
 		if missing.Concealed = !e.mayRestore(schema, table); missing.Concealed {
 			return missing
 		}
-		if _, err := e.vacancy(catalog.Table, name); err != nil {
-			return err
-		}
-		if table.External {
-			if e.snapshot.Covering(catalog.AsLocation, table.Location) == nil {
-				return pathDenied(table.Location)
-			}
-			if err := e.requireBare(table.Location); err != nil {
-				return err
-			}
-		}
-		restored := table.Clone()
-		restored.DroppedAt, restored.Updated = time.Time{}, e.stamp()
-		if e.snapshot.Principal(restored.Owner) == nil {
-			restored.Owner = e.subject.Principal.ID
-		}
-		e.draft.Put(restored)
-		return nil
+		return e.restore(table, name.Parent().Child(table.Spelling))
 	})
 }
 
-// restorable returns a schema's dropped tables that are still within their window, oldest drop first.
-func (m *Metastore) restorable(v *view, schema *catalog.Object) []*catalog.Securable {
+// restore brings a dropped object back into its schema.
+func (e *edit) restore(table *catalog.Securable, name catalog.Name) error {
+	if _, err := e.vacancy(table.Kind, name); err != nil {
+		return err
+	}
+	if table.External {
+		if e.snapshot.Covering(catalog.AsLocation, table.Location) == nil {
+			return pathDenied(table.Location)
+		}
+		if err := e.requireBare(table.Location); err != nil {
+			return err
+		}
+	}
+	restored := table.Clone()
+	restored.DroppedAt, restored.Updated = time.Time{}, e.stamp()
+	restored.Name, restored.Spelling = catalog.Fold(name.Last()), name.Last()
+	if e.snapshot.Principal(restored.Owner) == nil {
+		restored.Owner = e.subject.Principal.ID
+	}
+	e.draft.Put(restored)
+	return nil
+}
+
+// restorable returns a schema's dropped tables, or Iceberg views, that are still within their window, oldest drop first.
+func (m *Metastore) restorable(v *view, schema *catalog.Object, kind catalog.Kind) []*catalog.Securable {
 	if schema == nil {
 		return nil
 	}
 	dropped := slices.SortedFunc(v.snapshot.Dropped(schema), func(a, b *catalog.Securable) int { return a.DroppedAt.Compare(b.DroppedAt) })
 	return slices.DeleteFunc(dropped, func(table *catalog.Securable) bool {
-		return table.Staged || table.Purging || !v.now.Before(m.purgeTime(table))
+		return table.Kind != kind || table.Staged || table.Purging || !v.now.Before(m.purgeTime(table))
 	})
 }
 
@@ -144,7 +155,7 @@ func (c *Call) DroppedTables(name catalog.Name) ([]Info, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, table := range c.m.restorable(&c.view, schema) {
+		for _, table := range c.m.restorable(&c.view, schema, catalog.Table) {
 			if c.mayRestore(schema, table) {
 				infos = append(infos, c.info(&catalog.Object{Securable: table, Container: schema}, &catalog.Body{}))
 			}

@@ -48,7 +48,7 @@ func (m *Metastore) admitOutside(v *view, ref TableRef, use authz.Use) (table *c
 	if err != nil {
 		return nil, err
 	}
-	if table.Kind != catalog.Table || table.Builtin || table.External && table.Format != DeltaFormat {
+	if table.Kind != catalog.Table || table.Builtin || cmp.Or(table.Format, DeltaFormat) != DeltaFormat {
 		return nil, errs.Invalidf(NotDeltaClass, "%s is not a Delta table.", table.FullName().SQL())
 	}
 	if _, err := v.subject.Vend(table, use); err != nil {

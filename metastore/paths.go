@@ -2,6 +2,7 @@ package metastore
 
 import (
 	"tarn/catalog"
+	"tarn/format"
 	"tarn/internal/errs"
 	"tarn/storage"
 )
@@ -12,6 +13,9 @@ var assetFolders = map[catalog.Kind]string{catalog.Table: "tables", catalog.Volu
 func (m *Metastore) locate(securable *catalog.Securable) storage.Location {
 	if folder := assetFolders[securable.Kind]; folder != "" && securable.Location.IsZero() && !securable.Builtin && !securable.Foreign {
 		return m.config.StorageRoot.Child(folder, string(securable.ID))
+	}
+	if securable.Kind == catalog.View && securable.Format == format.Iceberg {
+		return m.config.StorageRoot.Child("views", string(securable.ID))
 	}
 	return securable.Location
 }

@@ -20,8 +20,10 @@ import (
 const (
 	// DefaultUndropWindow is how long a dropped table can be restored.
 	DefaultUndropWindow = 7 * 24 * time.Hour
-	purgeWorkers        = 4
-	purgeTimeout        = time.Hour
+	// reservationWindow is how long a staged table keeps others from an external folder.
+	reservationWindow = 24 * time.Hour
+	purgeWorkers      = 4
+	purgeTimeout      = time.Hour
 	// A drop waits this long for its files to go. The queue finishes the rest.
 	promptPurgeTimeout = 5 * time.Second
 )
@@ -70,7 +72,11 @@ func (m *Metastore) purgeTime(dropped *catalog.Securable) time.Time {
 	if dropped.Purging {
 		return dropped.DroppedAt
 	}
-	return dropped.DroppedAt.Add(cmp.Or(m.config.UndropWindow, DefaultUndropWindow))
+	window := cmp.Or(m.config.UndropWindow, DefaultUndropWindow)
+	if dropped.Staged && dropped.External {
+		window = min(window, reservationWindow)
+	}
+	return dropped.DroppedAt.Add(window)
 }
 
 // schedulePurge is an effect of a drop, so the job exists exactly if the drop commits.

@@ -77,7 +77,8 @@ func (m *Metastore) storeFor(ctx context.Context, snapshot *catalog.Snapshot, lo
 	if base.IsZero() || overlapsPath(m.config.Storage.Private, location) {
 		return nil, errs.Invalidf("PATH_NOT_ALLOWED", "The files are not inside a folder that this server opens with --allow-path.")
 	}
-	return storage.Local{Base: base, Shared: snapshot.Covering(catalog.AsManaged, location) == nil}, nil
+	holder := snapshot.Covering(catalog.AsManaged, location)
+	return storage.Local{Base: base, Shared: holder == nil || holder.External}, nil
 }
 
 // clientFor is [Metastore.storeFor] for a location that is not on this machine.

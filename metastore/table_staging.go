@@ -46,6 +46,11 @@ func (m *Metastore) staged(v *view, id catalog.ID) (*catalog.Object, authz.VendP
 	if missing.Concealed = record.Owner != v.subject.Principal.ID; missing.Concealed || table.Container == nil {
 		return nil, authz.VendPermit{}, missing
 	}
+	if record.External { // its folder must still be the caller's to take
+		if err := m.place(v.without(record), &catalog.Object{Securable: record.Clone()}, Placement{Location: record.Location}); err != nil {
+			return nil, authz.VendPermit{}, err
+		}
+	}
 	permit, err := v.subject.VendStaged(table)
 	return table, permit, err
 }
@@ -71,7 +76,7 @@ func (c *Call) CreateStaged(ctx context.Context, name catalog.Name, location sto
 			return nil, err
 		}
 		table, _, err := c.m.staged(v, catalog.ID(location.Name()))
-		if err == nil && (c.m.locate(table.Securable) != location || table.Parent != schema.ID) {
+		if err == nil && (c.m.locate(table.Securable) != location || table.Parent != schema.ID || table.Format != "") {
 			err = errs.BadValuef("No table was staged at %s for the schema %s.", location, name.Parent().SQL())
 		}
 		return table, err

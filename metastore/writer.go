@@ -98,10 +98,14 @@ func (p *pendingChange) run(ctx context.Context, batch *store.Batch, e *edit) (e
 		before := batch.Edit().Snapshot
 		g.view = view{before, authz.For(before, e.subject.Principal, e.now), e.now}
 	}
-	return g.during(p.attempted, func() error {
+	err = g.during(p.attempted, func() error {
 		if err := p.apply(ctx, e); err != nil {
 			return err
 		}
 		return g.entails(e.audited)
 	})
+	if err != nil || p.call.lastStep == nil {
+		return err
+	}
+	return p.call.lastStep(ctx, batch.Tx)
 }

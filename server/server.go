@@ -20,6 +20,7 @@ import (
 	"tarn/server/commits"
 	"tarn/server/files"
 	"tarn/server/httpx"
+	"tarn/server/iceberg"
 	"tarn/server/statements"
 	"tarn/server/unity"
 )
@@ -58,6 +59,7 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner) (ht
 	access.Mount(router, gate)
 	cloud.Mount(router, gate)
 	commits.Mount(router, gate)
+	iceberg.Mount(router, gate)
 	return router, nil
 }
 

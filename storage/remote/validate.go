@@ -88,7 +88,7 @@ func Validate(ctx context.Context, store storage.Store, dir storage.Location) []
 func (f *findings) tryVending(ctx context.Context, client *Client, probe storage.Location, written bool) {
 	sibling := probe.Parent().Child(probe.Name() + "_sibling")
 	temporary, err := client.issue(ctx, Scope{Folder: sibling, Holder: "validate", Expires: time.Now().Add(shortestSession)})
-	if err != nil && errs.From(err).Class == cannotVendClass {
+	if err != nil && errs.From(err).Class == CannotVendClass {
 		f.skip(errs.From(err).Message, "VEND")
 		return
 	}

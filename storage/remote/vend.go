@@ -55,8 +55,9 @@ func (c *Client) issue(ctx context.Context, scope Scope) (Temporary, error) {
 	return temporary, nil
 }
 
-const cannotVendClass = "CREDENTIAL_VENDING_UNAVAILABLE"
+// CannotVendClass marks a location for which no temporary credential can be had.
+const CannotVendClass = "CREDENTIAL_VENDING_UNAVAILABLE"
 
 func cannotVend(reason string) error {
-	return errs.Invalidf(cannotVendClass, "Tarn cannot vend a credential for this location: %s.", reason)
+	return errs.Invalidf(CannotVendClass, "Tarn cannot vend a credential for this location: %s.", reason)
 }

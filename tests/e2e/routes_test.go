@@ -147,7 +147,7 @@ func (w *routeWorld) arrange(steps []string) {
 			var fields map[string]any
 			_ = json.Unmarshal([]byte(answer.body), &fields) // some answers are empty
 			for name, value := range fields {
-				w.values[strings.ToUpper(name)] = fmt.Sprint(value)
+				w.values[strings.ToUpper(strings.ReplaceAll(name, "-", "_"))] = fmt.Sprint(value)
 			}
 		}
 	}

@@ -1,0 +1,151 @@
+package metadata
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/iceberg-go"
+	"github.com/apache/iceberg-go/table"
+	"github.com/google/uuid"
+
+	"tarn/internal/errs"
+)
+
+// maxClockLead bounds how far ahead a snapshot may be dated. No later commit could be dated before it.
+const maxClockLead = 10 * time.Minute
+
+// Definition is what a table starts with. Its field ids are given anew.
+type Definition struct {
+	Schema     *iceberg.Schema
+	Partitions *iceberg.PartitionSpec
+	Order      *table.SortOrder
+	// Properties may hold format-version.
+	Properties map[string]string
+}
+
+// NewTable returns the metadata of an empty table.
+func NewTable(definition Definition, id, location string) (*Table, error) {
+	if definition.Schema == nil {
+		return nil, Malformed(errors.New("a table needs a schema"))
+	}
+	order, properties := table.UnsortedSortOrder, iceberg.Properties{table.ParquetCompressionKey: "zstd"}
+	if definition.Order != nil {
+		order = *definition.Order
+	}
+	maps.Copy(properties, definition.Properties)
+	return guarded(func() (*Table, error) {
+		built, err := table.NewMetadataWithUUID(definition.Schema, definition.Partitions, order, location, properties, uuid.MustParse(id))
+		if err != nil {
+			return nil, Malformed(err)
+		}
+		return EncodeTable(built)
+	})
+}
+
+// Commit is a change to a table, and what it takes for granted.
+type Commit struct {
+	Requirements table.Requirements
+	Updates      table.Updates
+}
+
+// Creates reports whether the commit is a table's first.
+func (c Commit) Creates() bool {
+	return slices.ContainsFunc(c.Requirements, func(r table.Requirement) bool { return r.GetType() == table.AssertCreate().GetType() })
+}
+
+// Location is where the commit puts the table, or empty if it does not say.
+func (c Commit) Location() (location string) {
+	for _, update := range c.Updates {
+		if update.Action() == table.UpdateSetLocation {
+			var set struct{ Location string } // the update's own type is not exported
+			content, _ := json.Marshal(update)
+			_ = json.Unmarshal(content, &set)
+			location = set.Location
+		}
+	}
+	return location
+}
+
+// Apply returns the metadata that follows base, which is nil for a table's first commit. If nothing changes, that
+// is base itself. An error's code is Conflict if the commit may succeed once it is made anew.
+func (c Commit) Apply(base *Table) (*Table, error) {
+	return guarded(func() (*Table, error) {
+		builder, err := c.builder(base)
+		if err != nil {
+			return nil, err
+		}
+		for _, update := range c.Updates {
+			if err := explainUpdate(update, update.Apply(builder)); err != nil {
+				return nil, err
+			}
+		}
+		if base != nil && !builder.HasChanges() {
+			return base, nil
+		}
+		built, err := builder.Build()
+		switch {
+		case err != nil:
+			return nil, Malformed(err)
+		case base != nil && base.TableUUID() != uuid.Nil && built.TableUUID() != base.TableUUID():
+			return nil, Malformed(errors.New("a table's UUID cannot change"))
+		case built.LastUpdatedMillis() > time.Now().Add(maxClockLead).UnixMilli():
+			return nil, Malformed(errors.New("a snapshot is dated in the future; check the writer's clock"))
+		}
+		return EncodeTable(built)
+	})
+}
+
+func (c Commit) builder(base *Table) (*table.MetadataBuilder, error) {
+	var current table.Metadata
+	if base != nil {
+		current = base.Metadata
+	}
+	for _, requirement := range c.Requirements {
+		if err := requirement.Validate(current); err != nil {
+			return nil, failedRequirement(err)
+		}
+	}
+	if base != nil {
+		return table.MetadataBuilderFromBase(current, base.File)
+	}
+	if slices.ContainsFunc(c.Updates, func(u table.Update) bool { return u.Action() == table.UpdateUpgradeFormatVersion }) {
+		return table.NewMetadataBuilder(1)
+	}
+	return table.NewMetadataBuilder(table.DefaultFormatVersion)
+}
+
+// RequirementClass marks a commit that was made on metadata which has changed since.
+const RequirementClass = "ICEBERG_REQUIREMENT_FAILED"
+
+// javaWording is how Iceberg's own catalogs put it, which clients look for.
+var javaWording = strings.NewReplacer(
+	"requirement failed", "Requirement failed", "current schema id has changed", "current schema changed",
+	"default spec id has changed", "default partition spec changed", "sort order id has changed", "sort order changed", " id has changed", " id changed",
+)
+
+func failedRequirement(cause error) error {
+	return errs.New(errs.Conflict, RequirementClass, "%.500s", javaWording.Replace(cause.Error()))
+}
+
+// explainUpdate sorts the builder's errors, which only their text tells apart.
+func explainUpdate(update table.Update, err error) error {
+	switch {
+	case update.Action() == table.UpdateAddEncryptionKey:
+		return errs.Unsupportedf("Iceberg's table encryption")
+	case err == nil, update.Action() == table.UpdateRemoveSnapshotRef: // a ref that is missing is gone
+		return nil
+	case strings.Contains(err.Error(), "than last sequence number"), strings.Contains(err.Error(), "behind table next-row-id"):
+		return failedRequirement(errors.New("Requirement failed: another branch was written meanwhile: " + err.Error()))
+	}
+	return Malformed(errors.New(update.Action() + ": " + err.Error()))
+}
+
+// Defaulting gives a new table the id and the location, unless the commit has its own.
+func (c Commit) Defaulting(id, location string) Commit {
+	c.Updates = append(table.Updates{table.NewAssignUUIDUpdate(uuid.MustParse(id)), table.NewSetLocationUpdate(location)}, c.Updates...)
+	return c
+}

@@ -1,0 +1,112 @@
+// Package metadata owns the metadata documents of Iceberg tables and views: how a commit turns one into the next,
+// and which locations one may name. It does no I/O.
+package metadata
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/apache/iceberg-go/table"
+
+	"tarn/internal/errs"
+)
+
+// MaxBytes bounds a metadata document.
+const MaxBytes = 128 << 20
+
+// Document is metadata as clients get it. It never changes.
+type Document struct {
+	// File holds a copy, for engines that are given a path. It is empty until the metadata is committed.
+	File string
+	JSON []byte
+}
+
+// Table is one state of a table.
+type Table struct {
+	table.Metadata
+	Document
+	// Digest changes with the JSON.
+	Digest func() string
+	// Referenced is the JSON with only the snapshots that a branch or tag names.
+	Referenced func() ([]byte, error)
+}
+
+// Malformed is the error for metadata, or an update of it, that Iceberg's rules forbid.
+func Malformed(cause error) error {
+	return errs.Invalidf("ICEBERG_INVALID_METADATA", "The Iceberg metadata is not valid: %.500s.", strings.TrimSuffix(cause.Error(), "."))
+}
+
+// guarded runs iceberg-go on what a client sent. It takes some fields for granted, and panics without them.
+func guarded[T any](work func() (T, error)) (result T, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errs.Invalidf("ICEBERG_INVALID_METADATA", "The Iceberg metadata is not valid: a part that it needs is missing or null.")
+		}
+	}()
+	return work()
+}
+
+// ParseTable reads a table's metadata.
+func ParseTable(document Document) (*Table, error) {
+	parsed, err := guarded(func() (table.Metadata, error) {
+		parsed, err := table.ParseMetadataBytes(document.JSON)
+		if err != nil {
+			return nil, Malformed(err)
+		}
+		return parsed, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{Metadata: parsed, Document: document}
+	t.Referenced = sync.OnceValues(t.referenced)
+	t.Digest = sync.OnceValue(func() string {
+		digest := sha256.Sum256(t.JSON)
+		return hex.EncodeToString(digest[:16])
+	})
+	return t, nil
+}
+
+// EncodeTable reads back what it writes, since the builder accepts some metadata that no reader does.
+func EncodeTable(built table.Metadata) (*Table, error) {
+	content, err := encode(built)
+	if err != nil {
+		return nil, err
+	}
+	return ParseTable(Document{JSON: content})
+}
+
+func encode(built any) ([]byte, error) {
+	content, err := json.Marshal(built)
+	switch {
+	case err != nil:
+		return nil, Malformed(err)
+	case len(content) > MaxBytes:
+		return nil, errs.Limitf("Iceberg metadata may be at most %d bytes long. Expire some snapshots.", MaxBytes)
+	}
+	return content, nil
+}
+
+func (t *Table) referenced() ([]byte, error) {
+	named := map[int64]bool{}
+	for _, ref := range t.Refs() {
+		named[ref.SnapshotID] = true
+	}
+	snapshots := slices.DeleteFunc(t.Snapshots(), func(snapshot table.Snapshot) bool { return !named[snapshot.SnapshotID] })
+	var fields map[string]json.RawMessage
+	err := json.NewDecoder(bytes.NewReader(t.JSON)).Decode(&fields)
+	if err != nil || len(snapshots) == 0 {
+		delete(fields, "snapshots")
+	} else {
+		fields["snapshots"], err = json.Marshal(snapshots)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields)
+}
