@@ -110,7 +110,9 @@ func (e *Engine) run(ctx context.Context, query worker.Query, emit func(arrow.Re
 	if err != nil {
 		return nil, err
 	}
-	defer leave()
-	schema, err := e.worker.Run(ctx, query, emit)
-	return schema, translate(explainCSV(err))
+	schema, err := func() (*arrow.Schema, error) {
+		defer leave()
+		return e.worker.Run(ctx, query, emit)
+	}()
+	return schema, e.nameFile(ctx, query, translate(explainCSV(err)))
 }

@@ -52,6 +52,9 @@ func (x *execution) openTable(ctx context.Context, name catalog.Name) (*analyze.
 	}
 	rows, err := x.call.Scan(ctx, readable.Permit)
 	if err != nil {
+		if readable.Permit.RequireUnprotected("") != nil {
+			err = withoutPath(err)
+		}
 		return nil, err
 	}
 	table := x.relation(name, readable.Columns, rows)

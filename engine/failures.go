@@ -46,7 +46,7 @@ var failures = []struct {
 		errs.New(errs.TooLarge, "OUT_OF_MEMORY", "The query needs more memory than the engine has.")},
 	{regexp.MustCompile(`^IO Error: .*No space left`), errs.New(errs.Unavailable, "DISK_FULL", "The server's disk is full.")},
 	{regexp.MustCompile(`^IO Error|Error: .*(?i:parquet|thrift|TProtocolException|decompression|magic bytes)`),
-		errs.Invalidf("FAILED_READ_FILE", "A data file is missing or corrupt. The server's log names it.")},
+		errs.Invalidf("FAILED_READ_FILE", "A data file is missing or corrupt.")},
 	{regexp.MustCompile(`^Not implemented Error|^Binder Error: .*(?i:correlat|subquer|lateral|grouping)`),
 		errs.Unsupportedf("This use of a subquery, lateral join or grouping function")},
 }

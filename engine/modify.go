@@ -142,7 +142,7 @@ func (m *modification) findChanges(ctx context.Context) (*analyze.Table, error) 
 	scratch := &format.Table{}
 	for i, field := range analyze.Fields(m.Changes) {
 		field.Name = fmt.Sprint("f", i)
-		scratch.Columns = append(scratch.Columns, format.Column{Field: field, Stored: field})
+		scratch.Columns = append(scratch.Columns, sqlgen.Verbatim(field))
 	}
 	files, err := m.writeFiles(ctx, m.Changes, scratch, m.dir)
 	if err != nil || len(files) == 0 {

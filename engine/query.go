@@ -26,6 +26,7 @@ func (x *execution) query(ctx context.Context, query *syntax.Query) error {
 	if err != nil {
 		return err
 	}
+	compiled.SQL = sqlgen.Shown(compiled.SQL, analyze.Fields(plan))
 	if err := x.sink.Begin(analyze.Fields(plan)); err != nil {
 		return err
 	}
@@ -39,7 +40,7 @@ func (e *Engine) relation(name catalog.Name, declared []datatype.Field, rows met
 		return &analyze.Table{Name: name, Columns: declared, Source: rows}
 	}
 	return &analyze.Table{
-		Name: name, Columns: rows.Fields(), WholeDigits: rows.WholeDigits, Source: &fileSource{Rows: rows, worker: e.worker},
+		Name: name, Columns: rows.Fields(), WholeDigits: rows.WholeDigits, Source: newFileSource(rows, e.worker),
 		HasDeletedRows: slices.ContainsFunc(rows.Files, func(file format.File) bool { return file.Deleted != nil }),
 	}
 }
@@ -50,7 +51,7 @@ type readerSQL string
 // compile writes a plan as a query for the worker. Names, if given, are those of its result's columns.
 func compile(plan analyze.Plan, names ...string) (_ worker.Query, err error) {
 	skipFiles(plan)
-	c := &compiler{plan: plan, sources: map[*analyze.Table]string{}}
+	c := &compiler{Query: worker.Query{Origin: plan}, plan: plan, sources: map[*analyze.Table]string{}}
 	c.SQL, err = sqlgen.Query(plan, c.source, names...)
 	return c.Query, err
 }

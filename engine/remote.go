@@ -24,7 +24,7 @@ const wavesPerCache = 4
 func (s *fileSource) cached(files ...format.File) (copies []cache.File) {
 	for _, file := range files {
 		copies = append(copies, cache.File{
-			Entry: storage.Entry{Location: file.Location, Size: file.Size, Modified: file.Modified}, Store: s.Store, Scope: s.Scope,
+			Entry: storage.Entry{Location: file.Location, Size: file.Size, Modified: file.Modified}, Store: cmp.Or(s.copied, s.Store), Scope: s.Scope,
 		})
 	}
 	return copies

@@ -17,6 +17,7 @@ import (
 	"tarn/format"
 	"tarn/format/folder"
 	"tarn/metastore"
+	"tarn/storage"
 )
 
 // fileSource is the source of a table whose rows are in files.
@@ -26,6 +27,16 @@ type fileSource struct {
 	// needs is set once files have been skipped, of which there were pruned. It also judges files that come later.
 	needs  func(format.File) bool
 	pruned int
+	// copied, if set, is the store from which the cache copies files.
+	copied storage.Store
+}
+
+func newFileSource(rows metastore.Rows, worker *worker.Supervisor) *fileSource {
+	if rows.ForeignVariants {
+		rows.Cache, rows.Scope = rows.Copies, rows.Scope+" unmarked"
+		return &fileSource{Rows: rows, worker: worker, copied: format.UnmarkedVariants{Store: rows.Store}}
+	}
+	return &fileSource{Rows: rows, worker: worker}
 }
 
 // positionBits is the part of a row's locator that holds its position. The rest is its file's number.
@@ -69,8 +80,8 @@ func (c *compiler) readFiles(source *fileSource, files []format.File, used []boo
 			partitions, partitionNames, plain = append(partitions, column.Field), append(partitionNames, values[i]), false
 		case column.Locator:
 			values[i], plain = locator(files), false
-		case column.Type.IsNested() && !column.Type.Equal(column.Stored.Type):
-			values[i], plain = sqlgen.Renamed(values[i], column.Type), false
+		case column.Type.Contains(datatype.KindVariant) || column.Type.IsNested() && !column.Type.Equal(column.Stored.Type):
+			values[i], plain = sqlgen.FromStored(values[i], column, source.Table), false
 		}
 	}
 	hasDeletions := slices.ContainsFunc(files, func(file format.File) bool { return file.Deleted != nil })

@@ -64,6 +64,6 @@ func explainCSV(err error) error {
 		return err
 	}
 	return errs.Invalidf("MALFORMED_RECORD_IN_PARSING", "A line of a CSV file is not UTF-8, does not have one field for each column, ends unlike "+
-		`the others or misplaces a quote. Check the options sep and quote; files from Spark need escape '\\'. The server's log names the file.`).
-		Because(errors.New(string(message)))
+		`the others or misplaces a quote. Check the options sep and quote; files from Spark need escape '\\'.`).
+		Because(message)
 }

@@ -33,8 +33,10 @@ type Table struct {
 	Files    []File
 	// Uniform is set if every file has exactly the table's columns, in order, with their types.
 	Uniform bool
+	// ForeignVariants is set if other programs may have written a VARIANT, shredded or marked as one.
+	ForeignVariants bool
 	// ByID is set if Parquet's field ids find the columns, instead of their stored names. NestedNames then
-	// holds the stored name of each field inside a column, by its id.
+	// holds the stored name of each field inside a column, by its id. Without ByID, it holds the columns' too, if any.
 	ByID        bool
 	NestedNames map[int]string
 	CSV         CSVOptions

@@ -69,12 +69,12 @@ func (m *Metastore) vouch(ctx context.Context, rows Rows) (err error) {
 	if rows.root.Scheme() == "file" {
 		err = checkFiles(ctx, rows.Store, rows.Files)
 	}
-	if err != nil || !rows.ByID {
+	if err != nil || rows.NestedNames == nil {
 		return err
 	}
 	schemas, err := m.scans.footers.Schemas(ctx, rows.Store, rows.Scope, rows.Files)
 	for i := 0; err == nil && i < len(schemas); i++ {
-		err = rows.CheckIDs(rows.Files[i].Location, schemas[i])
+		err = rows.CheckMapped(rows.Files[i].Location, schemas[i])
 	}
 	return err
 }

@@ -61,6 +61,8 @@ type Rows struct {
 	// Cache is set if the files are not on this machine. Scope is theirs in it.
 	Cache *cache.Cache
 	Scope string
+	// Copies is that cache wherever the files are, for those that the engine cannot read as they are stored.
+	Copies *cache.Cache
 	// WholeDigits bounds the digits before the point in some numeric columns of the files.
 	WholeDigits map[string]int
 	// Batches, if set, emits all rows each time that it is called.
@@ -106,7 +108,7 @@ func (c *Call) Scan(ctx context.Context, permit authz.ReadPermit) (Rows, error) 
 
 // rowsAt is yet to be told its files. Scope is the table, or the external location of a path.
 func (m *Metastore) rowsAt(store storage.Store, root storage.Location, scope catalog.ID) Rows {
-	rows := Rows{Store: store, Scope: string(scope), root: root}
+	rows := Rows{Store: store, Scope: string(scope), Copies: m.scans.cache, root: root}
 	if root.Scheme() != "file" {
 		rows.Cache = m.scans.cache
 	}

@@ -131,12 +131,10 @@ func (v *vacuuming) sweep(ctx context.Context) error {
 
 func (v *vacuuming) erase(ctx context.Context) error {
 	files := v.garbage.Files()
-	if len(files) > 0 && v.root.Scheme() != "file" { // the copies go first, since no later VACUUM would know of them
+	if len(files) > 0 { // the copies go first, since no later VACUUM would know of them
 		if _, _, err := v.call.m.askReplicas(ctx, v.root, files); err != nil {
 			return err
 		}
-	}
-	if len(files) > 0 {
 		if err := v.call.m.eraseMaterializations(ctx, v.root, v.garbage.FirstWhole()); err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ const (
 	KindArray
 	KindMap
 	KindStruct
-	// KindVariant is held as JSON text. It serves inside queries, and cannot be stored.
+	// KindVariant is held as JSON text inside queries, and in Parquet's binary encoding in files.
 	KindVariant
 	// KindCalendar is the type INTERVAL, which mixes months, days and time. It is held as text, and cannot be stored.
 	KindCalendar
@@ -185,6 +185,24 @@ func (t Type) Children() []Type {
 // Contains reports whether t, or a type at any depth inside it, is of the given kind.
 func (t Type) Contains(kind Kind) bool {
 	return t.Kind == kind || slices.ContainsFunc(t.Children(), func(child Type) bool { return child.Contains(kind) })
+}
+
+// Replace is t with another type in the place of each one of a kind.
+func (t Type) Replace(kind Kind, with Type) Type {
+	if t.Kind == kind {
+		return with
+	}
+	if t.Key != nil {
+		t.Key = new(t.Key.Replace(kind, with))
+	}
+	if t.Elem != nil {
+		t.Elem = new(t.Elem.Replace(kind, with))
+	}
+	t.Fields = slices.Clone(t.Fields)
+	for i, field := range t.Fields {
+		t.Fields[i].Type = field.Type.Replace(kind, with)
+	}
+	return t
 }
 
 // Equal reports whether values of t and other are alike. Constraints and comments do not count.

@@ -39,7 +39,7 @@ func (t Type) MarshalJSON() ([]byte, error) {
 		return json.Marshal(nestedJSON{Type: name, Fields: append([]Field{}, t.Fields...)})
 	case KindDecimal, KindYearMonth, KindDayTime:
 		name = t.String()
-	case KindVariant, KindCalendar:
+	case KindCalendar:
 		return nil, UnknownType(name)
 	}
 	return json.Marshal(name)
@@ -100,7 +100,7 @@ func named(name string) (Type, error) {
 		return err == nil
 	}
 	for kind, spelling := range spellings {
-		if t := (Type{Kind: Kind(kind)}); spelling.json == name && t.Kind != KindDecimal && t.Kind <= KindTimestamp {
+		if t := (Type{Kind: Kind(kind)}); spelling.json == name && (t.Kind != KindDecimal && t.Kind <= KindTimestamp || t.Kind == KindVariant) {
 			return t, nil
 		}
 	}

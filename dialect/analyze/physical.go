@@ -13,23 +13,28 @@ var physicalNames = map[datatype.Kind]string{
 	datatype.KindInt: "INTEGER", datatype.KindLong: "BIGINT", datatype.KindFloat: "FLOAT", datatype.KindDouble: "DOUBLE",
 	datatype.KindString: "VARCHAR", datatype.KindBinary: "BLOB", datatype.KindDate: "DATE",
 	datatype.KindTimestampNTZ: "TIMESTAMP", datatype.KindTimestamp: "TIMESTAMPTZ",
-	datatype.KindYearMonth: "INTEGER", datatype.KindDayTime: "BIGINT", datatype.KindVariant: "VARCHAR", datatype.KindCalendar: "VARCHAR",
+	datatype.KindYearMonth: "INTEGER", datatype.KindDayTime: "BIGINT", datatype.KindCalendar: "VARCHAR",
 }
 
 // Physical is the DuckDB type that holds t. Inside a query a decimal keeps its scale, but may have any
 // precision that fits its values.
-func Physical(t datatype.Type) string {
+func Physical(t datatype.Type) string { return PhysicalWith(t, "VARCHAR") }
+
+// PhysicalWith is [Physical] with another type for each VARIANT.
+func PhysicalWith(t datatype.Type, variant string) string {
 	switch t.Kind {
+	case datatype.KindVariant:
+		return variant
 	case datatype.KindDecimal:
 		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
 	case datatype.KindArray:
-		return Physical(*t.Elem) + "[]"
+		return PhysicalWith(*t.Elem, variant) + "[]"
 	case datatype.KindMap:
-		return "MAP(" + Physical(*t.Key) + ", " + Physical(*t.Elem) + ")"
+		return "MAP(" + PhysicalWith(*t.Key, variant) + ", " + PhysicalWith(*t.Elem, variant) + ")"
 	case datatype.KindStruct:
 		fields := make([]string, len(t.Fields))
 		for i, field := range t.Fields {
-			fields[i] = PhysicalName(field.Name) + " " + Physical(field.Type)
+			fields[i] = PhysicalName(field.Name) + " " + PhysicalWith(field.Type, variant)
 		}
 		return "STRUCT(" + strings.Join(fields, ", ") + ")"
 	}

@@ -146,7 +146,9 @@ func appendDocument(out []byte, value gjson.Result, variant bool) []byte {
 		return appendQuoted(out, value.Str)
 	case value.Type == gjson.Number && strings.ContainsAny(value.Raw, ".eE"):
 		if exact, ok := ParseDecimal(value.Raw); ok && variant && !strings.ContainsAny(value.Raw, "eE") {
-			return append(out, exact.Decimal.String()...)
+			return appendVariantDecimal(out, exact)
+		} else if variant {
+			return appendVariantFloat(out, value.Num, datatype.Double)
 		}
 		return plainJSON.appendJSON(out, value.Num, datatype.Double)
 	case value.Raw == "-0" && variant:
@@ -212,7 +214,11 @@ func (o *TextOptions) appendJSON(out []byte, value any, t datatype.Type) []byte 
 	case t.Kind == datatype.KindBinary:
 		return appendQuoted(out, base64.StdEncoding.EncodeToString([]byte(value.(string))))
 	case t.Kind == datatype.KindDecimal && o.Variant:
-		return append(out, value.(Decimal).Decimal.String()...)
+		return appendVariantDecimal(out, value.(Decimal))
+	case t.IsFloating() && o.Variant:
+		return appendVariantFloat(out, number, t)
+	case t.Kind == datatype.KindVariant && !o.Variant:
+		return append(out, variantJSON(value.(string))...)
 	case t.Kind == datatype.KindBoolean || t.Kind == datatype.KindVariant || t.IsNumeric() && !math.IsNaN(number) && !math.IsInf(number, 0):
 		return append(out, Format(value, t)...)
 	}

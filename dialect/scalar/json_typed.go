@@ -19,12 +19,16 @@ type conversion struct {
 	leaf func(gjson.Result, datatype.Type) (string, bool)
 	// A part that does not fit is NULL if its parent tolerates that. Otherwise the parent does not fit either.
 	tolerantFields, tolerantElements bool
+	// ofVariant is set if the JSON is a VARIANT's.
+	ofVariant bool
 }
 
 // flatten gives text that casts to t or, for a nested type, a JSON array of such parts. A struct's are in
 // the order of its fields, and a map's are pairs.
 func (c conversion) flatten(value gjson.Result, t datatype.Type) (_ any, ok bool) {
 	switch {
+	case t.Kind == datatype.KindVariant && value.Exists() && c.ofVariant:
+		return value.Raw, true
 	case t.Kind == datatype.KindVariant && value.Exists():
 		return string(appendDocument(nil, value, true)), true
 	case value.Type == gjson.Null:
@@ -136,16 +140,21 @@ func variantCast(args Args) (any, error) {
 		return nil, err
 	}
 	try := args[2].(bool)
-	flat, ok := conversion{variantLeaf, try, try}.flatten(gjson.Parse(args.text(0)), t)
+	flat, ok := conversion{variantLeaf, try, try, true}.flatten(gjson.Parse(args.text(0)), t)
 	if !ok && !try {
 		return nil, errs.Invalidf("INVALID_VARIANT_CAST", "The variant %.200s cannot be cast to %s. Use try_variant_get to get NULL instead.",
-			args[0], t.Upper())
+			variantJSON(args.text(0)), t.Upper())
 	}
 	return flat, nil
 }
 
 func variantLeaf(value gjson.Result, t datatype.Type) (string, bool) {
-	switch {
+	if strings.HasPrefix(value.Raw, variantMark) {
+		if content, ok := markedValue(value.Raw).Value().([]byte); ok {
+			value = gjson.Result{Type: gjson.String, Str: string(content)}
+		}
+	}
+	switch value = unmarked(value); {
 	case t.Kind == datatype.KindBinary:
 		return base64.StdEncoding.EncodeToString([]byte(value.Str)), value.Type == gjson.String
 	case value.Type == gjson.String:

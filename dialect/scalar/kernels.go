@@ -33,7 +33,7 @@ func (a Args) decimal(i int) decimal.Decimal { return a[i].(Decimal).Decimal }
 var Kernels = func() map[string]Kernel {
 	all := map[string]Kernel{}
 	for _, group := range []map[string]Kernel{castKernels, numberKernels, textKernels, regexKernels, timeKernels, jsonKernels, hashKernels,
-		arrayKernels, zoneKernels, intervalKernels, numberFormatKernels, csvKernels, aesKernels, charsetKernels} {
+		arrayKernels, zoneKernels, intervalKernels, numberFormatKernels, csvKernels, aesKernels, charsetKernels, variantKernels} {
 		for name, kernel := range group {
 			all["tarn_"+name] = kernel
 		}

@@ -45,7 +45,7 @@ func ReadParquet(files []string, table *format.Table, rows int64) string {
 		}
 		if !column.Partition && !column.Locator {
 			// Renaming keeps a column from shadowing one of DuckDB's virtual ones, such as file_row_number.
-			schema = append(schema, fmt.Sprintf("%s: {name: 'f%d', type: %s, default_value: NULL}", key, i, Text(analyze.Physical(column.Stored.Type))))
+			schema = append(schema, fmt.Sprintf("%s: {name: 'f%d', type: %s, default_value: NULL}", key, i, Text(storedType(column.Stored.Type, table))))
 		}
 	}
 	options := "hive_partitioning = false"

@@ -34,8 +34,8 @@ func WriteParquet(query string, layout *format.Table, dir string) (_ string, err
 		case column.Partition:
 			value, name = partitionKey(value, column.Field), PartitionKey(len(keys))
 			keys = append(keys, name)
-		case !column.Type.Equal(column.Stored.Type):
-			value = Renamed(value, column.Stored.Type)
+		default:
+			value = toStored(value, column)
 		}
 		if items = append(items, value+" AS "+name); column.ID != 0 && !column.Partition {
 			ids = append(ids, name+": "+fieldIDs(column.Stored.Type, column.FieldID))

@@ -31,7 +31,7 @@ const (
 )
 
 // Statement is an execution as it was at one moment. It is stored as a gob, since a result can have types,
-// such as VARIANT, that refuse to be stored as JSON.
+// such as INTERVAL, that refuse to be stored as JSON.
 type Statement struct {
 	ID    string
 	State State

@@ -29,6 +29,8 @@ type Query struct {
 	Hold func(ctx context.Context) (release func(), err error)
 	// Nested marks a query that runs inside another's input. It gets no second attempt: that could wait for the outer one's.
 	Nested bool
+	// Origin is what the caller made the query from. It stays in the server.
+	Origin any
 }
 
 // Input becomes a temporary table whose columns have the given DuckDB types.

@@ -66,7 +66,9 @@ func (s *Snapshot) Define(d format.Definition, replace bool) (_ *Snapshot, err e
 		draft.Metadata.PartitionColumns = append(draft.Metadata.PartitionColumns, d.Columns[datatype.FieldIndex(d.Columns, name)].Name)
 	}
 	for _, name := range neededFeatures(d, properties) {
-		draft.Protocol = draft.Protocol.with(name)
+		if !draft.Protocol.has(name + "-preview") {
+			draft.Protocol = draft.Protocol.with(name)
+		}
 	}
 	if draft.enables(changeDataFeed) && slices.ContainsFunc(d.Columns, isFeedColumn) {
 		return nil, errs.Invalidf("DELTA_TABLE_ALREADY_CONTAINS_CDC_COLUMNS",
@@ -78,6 +80,7 @@ func (s *Snapshot) Define(d format.Definition, replace bool) (_ *Snapshot, err e
 func neededFeatures(d format.Definition, properties map[string]string) (names []string) {
 	needs := map[string]bool{
 		timestampNTZ:     datatype.Struct(d.Columns...).Contains(datatype.KindTimestampNTZ),
+		variantType:      datatype.Struct(d.Columns...).Contains(datatype.KindVariant),
 		checkConstraints: len(d.Rules.Checks) > 0, columnMapping: mappingMode(properties) != "",
 	}
 	for _, rule := range d.Rules.Columns {
@@ -113,7 +116,7 @@ func checkColumns(d format.Definition) error {
 			return errs.Invalidf("COLUMN_NOT_DEFINED_IN_TABLE", "The partition column %s is not a column of the table.", datatype.QuoteName(name))
 		case seen[i]:
 			return errs.Invalidf("COLUMN_ALREADY_EXISTS", "The partition column %s appears twice.", datatype.QuoteName(name))
-		case d.Columns[i].Type.IsNested() || d.Columns[i].Type.Kind == datatype.KindBinary:
+		case d.Columns[i].Type.Kind > datatype.KindTimestamp || d.Columns[i].Type.Kind == datatype.KindBinary:
 			return errs.Invalidf("INVALID_PARTITION_COLUMN_DATA_TYPE", "A partition column cannot have the type %s.", d.Columns[i].Type.Upper())
 		default:
 			seen[i] = true
@@ -126,7 +129,8 @@ func checkColumns(d format.Definition) error {
 }
 
 func storable(t datatype.Type) bool {
-	if t.Kind == datatype.KindNull || t.IsInterval() || t.Kind == datatype.KindStruct && len(t.Fields) == 0 {
+	if t.Kind == datatype.KindNull || t.IsInterval() || t.Kind == datatype.KindStruct && len(t.Fields) == 0 ||
+		t.Key != nil && t.Key.Contains(datatype.KindVariant) {
 		return false
 	}
 	return !slices.ContainsFunc(t.Children(), func(child datatype.Type) bool { return !storable(child) })

@@ -3,6 +3,7 @@ package delta
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -39,9 +40,6 @@ func (h *History) Changes(ctx context.Context, from catalog.Moment, to *catalog.
 	if err != nil {
 		return nil, err
 	}
-	if layout.ByID {
-		return nil, errs.Unsupportedf("Reading the change feed of a table that maps columns by id")
-	}
 	f := &feed{history: h, layout: layout, state: &Snapshot{Version: -1, root: h.log.Root}}
 	if first > 0 {
 		if f.state, err = h.Find(ctx, catalog.Moment{Version: first - 1}); err != nil {
@@ -51,7 +49,13 @@ func (h *History) Changes(ctx context.Context, from catalog.Moment, to *catalog.
 	if err := h.log.eachCommit(ctx, first, last, func(commit []byte) error { return f.add(ctx, commit) }); err != nil {
 		return nil, err
 	}
-	table := &format.Table{Encoding: format.Parquet, Files: f.files}
+	table := &format.Table{Encoding: format.Parquet, Files: f.files, ForeignVariants: holdsVariant(layout)}
+	if layout.ByID { // the type of change has no id, so all columns are found by name, and files are checked for that
+		table.NestedNames = maps.Clone(layout.NestedNames)
+		for _, column := range layout.Columns {
+			table.NestedNames[column.ID] = column.Stored.Name
+		}
+	}
 	table.Columns = append(slices.Clone(layout.Columns), format.Column{Field: format.ChangeType, Stored: format.ChangeType})
 	for _, field := range feedColumns {
 		table.Columns = append(table.Columns, format.Column{Field: field, Partition: true})
@@ -187,13 +191,28 @@ func (f *feed) checkFits(version *Snapshot) error {
 		i := find(column)
 		replaced := unrelated || datatype.FieldIndex(layout.Fields(), column.Name) >= 0
 		if i < 0 && (column.Partition || replaced) ||
-			i >= 0 && (layout.Columns[i].Partition != column.Partition ||
-				!layout.Columns[i].Stored.Type.Equal(column.Stored.Type) && (column.Type.IsNested() || !format.Widens(layout.Columns[i].Type, column.Type))) {
+			i >= 0 && (layout.Columns[i].Partition != column.Partition || !readableAs(layout.Columns[i].Stored.Type, column.Stored.Type)) {
 			return errs.Invalidf("DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_DATA_SCHEMA",
 				"The column %s has been replaced since version %d. Read the changes before and after that separately.", datatype.QuoteName(column.Name), version.Version)
 		}
 	}
 	return nil
+}
+
+// readableAs reports whether a stored type has only been widened, or has gained or lost fields.
+func readableAs(from, to datatype.Type) bool {
+	switch {
+	case !from.IsNested() && !to.IsNested():
+		return format.Widens(from, to)
+	case from.Kind != to.Kind:
+		return false
+	case from.Kind != datatype.KindStruct:
+		return slices.EqualFunc(from.Children(), to.Children(), readableAs)
+	}
+	return !slices.ContainsFunc(from.Fields, func(field datatype.Field) bool {
+		i := datatype.FieldIndex(to.Fields, field.Name)
+		return i >= 0 && !readableAs(field.Type, to.Fields[i].Type)
+	})
 }
 
 // onlyHere deletes all of a file's rows but those that one version has and another has not.

@@ -180,7 +180,6 @@ func TestWhatCannotBeReadIsRefusedByName(t *testing.T) {
 	}{
 		{`"catalogManaged"`, with(withFeature("catalogManaged"))},
 		{"reader version 4", with(`{"protocol":{"minReaderVersion":4}}`)},
-		{`"variant"`, with(withFeature("variantType"), metadataOf("", `{"name":"v","type":"variant"}`))},
 		{`mode "other"`, with(withFeature("columnMapping"), metadataOf(`"delta.columnMapping.mode":"other"`, idColumn))},
 		{"no physical name", with(withFeature("columnMapping"), metadataOf(`"delta.columnMapping.mode":"name"`, idColumn))},
 		{"from DOUBLE to INT", with(metadataOf("", `{"name":"n","type":"integer","metadata":{"delta.typeChanges":[{"fromType":"double","toType":"integer"}]}}`))},

@@ -28,6 +28,7 @@ const (
 	inCommitTimestamp = "inCommitTimestamp"
 	rowTracking       = "rowTracking"
 	timestampNTZ      = "timestampNtz"
+	variantType       = "variantType"
 )
 
 type feature struct {
@@ -39,8 +40,7 @@ type feature struct {
 	property string
 }
 
-// features are those that Tarn reads and writes. The variant ones are here because writers list them for tables
-// without such a column. A table that has one is refused for its type.
+// features are those that Tarn reads and writes.
 var features = map[string]feature{
 	appendOnly:        {since: 2, property: "delta.appendOnly"},
 	"invariants":      {since: 2},
@@ -57,7 +57,7 @@ var features = map[string]feature{
 	catalogManaged:    {forReaders: true}, timestampNTZ: {forReaders: true},
 	"v2Checkpoint": {forReaders: true}, "vacuumProtocolCheck": {forReaders: true},
 	"typeWidening": {forReaders: true}, "typeWidening-preview": {forReaders: true},
-	"variantType": {forReaders: true}, "variantType-preview": {forReaders: true},
+	variantType: {forReaders: true}, "variantType-preview": {forReaders: true},
 	"variantShredding": {forReaders: true}, "variantShredding-preview": {forReaders: true},
 }
 

@@ -127,7 +127,7 @@ func (s *Snapshot) describeColumns(table *format.Table) error {
 	fields := table.Fields()
 	for _, name := range s.Metadata.PartitionColumns {
 		i := datatype.FieldIndex(fields, name)
-		if i < 0 || fields[i].Type.IsNested() {
+		if i < 0 || fields[i].Type.IsNested() || fields[i].Type.Kind == datatype.KindVariant {
 			return corrupt("%s cannot be its partition column", datatype.QuoteName(name))
 		}
 		table.Columns[i].Partition = true
@@ -212,6 +212,10 @@ func storedFields(layout *format.Table) (fields []datatype.Field) {
 	return fields
 }
 
+func holdsVariant(layout *format.Table) bool {
+	return datatype.Struct(layout.Fields()...).Contains(datatype.KindVariant)
+}
+
 func fingerprint(layout *format.Table) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(datatype.Struct(storedFields(layout)...).String())))
 }
@@ -219,13 +223,14 @@ func fingerprint(layout *format.Table) string {
 func (s *Snapshot) describeFiles(table *format.Table) error {
 	_, partitions := table.Split()
 	current := fingerprint(table)
+	variants := holdsVariant(table)
 	table.Uniform, table.Files = s.managed, make([]format.File, 0, s.FileCount())
 	for file := range s.files() {
 		described, err := file.describe(s.root, partitions)
 		if err != nil {
 			return err
 		}
-		described.Number = len(table.Files)
+		described.Number, table.ForeignVariants = len(table.Files), table.ForeignVariants || variants && !file.ours()
 		table.Uniform, table.Files = table.Uniform && file.Tags[layoutTag] == current, append(table.Files, described)
 	}
 	return nil

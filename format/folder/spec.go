@@ -54,7 +54,7 @@ func (s Spec) parse() (format.CSVOptions, error) {
 }
 
 func (s Spec) holds(t datatype.Type) bool {
-	if t.Contains(datatype.KindYearMonth) || t.Contains(datatype.KindDayTime) {
+	if t.Contains(datatype.KindYearMonth) || t.Contains(datatype.KindDayTime) || t.Contains(datatype.KindVariant) {
 		return false
 	}
 	return s.Format == format.Parquet || !t.Contains(datatype.KindBinary) && (s.Format == format.JSON || !t.IsNested())

@@ -71,14 +71,6 @@ admin types> CREATE TABLE made AS SELECT 1 / 2 AS half, sum(i) AS total, avg(d) 
 double | bigint | decimal(8,5) | array<string> | map<string,decimal(2,1)>
 0.5 | 6 | 2.15000 | ["a","b"] | {"k":"1.5"}
 
-admin types> CREATE TABLE variants AS SELECT parse_json('1') AS v
-----
-error [UNSUPPORTED_DATATYPE] The data type "variant" is not supported.
-
-admin types> CREATE TABLE variants (v ARRAY<VARIANT>)
-----
-error [UNSUPPORTED_DATATYPE] The data type "variant" is not supported.
-
 # Names and strings stay text on their way through files.
 admin types> CREATE TABLE odd (`a"b` STRING, `$0` STRUCT<`x'y`: INT>, file_row_number INT); INSERT INTO odd VALUES ('\'); DROP TABLE odd; --', struct(1), 7); SELECT `a"b`, `$0`.`x'y`, file_row_number FROM odd
 ----
