@@ -186,7 +186,7 @@ func TestOtherWritersStateOutlivesCommitsAndCheckpoints(t *testing.T) {
 
 func TestWhatCannotBeWrittenIsRefusedByName(t *testing.T) {
 	for want, actions := range map[string][]string{
-		`"icebergCompatV2"`: {`{"protocol":{"minReaderVersion":1,"minWriterVersion":7,"writerFeatures":["icebergCompatV2"]}}`, metadataOf("", idColumn)},
+		`"icebergCompatV1"`: {`{"protocol":{"minReaderVersion":1,"minWriterVersion":7,"writerFeatures":["icebergCompatV1"]}}`, metadataOf("", idColumn)},
 		"writer version 8":  {`{"protocol":{"minReaderVersion":1,"minWriterVersion":8}}`, metadataOf("", idColumn)},
 		"may not hold NULL": {plainProtocol, metadataOf("", `{"name":"a","type":{"type":"array","elementType":"long","containsNull":false}}`)},
 		"invariants":        {plainProtocol, metadataOf("", `{"name":"id","type":"long","metadata":{"delta.invariants":"{}"}}`)},

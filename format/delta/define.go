@@ -52,6 +52,9 @@ func (s *Snapshot) Define(d format.Definition, replace bool) (_ *Snapshot, err e
 	for name, condition := range d.Rules.Checks {
 		properties[constraintPrefix+name] = condition
 	}
+	if err := s.fitIcebergCompat(properties, d.Columns, replace); err != nil {
+		return nil, err
+	}
 	schema := &schemaEdit{properties: properties, wasMapped: mappingMode(before) != "" && s.Protocol.mapsColumns()}
 	if !replace {
 		if from, to := mappingMode(before), mappingMode(properties); from != to && (from != "" || to != "name") {
@@ -184,6 +187,11 @@ func (e *schemaEdit) write(d format.Definition) string {
 		annotate(field, column, d.Rules.Columns[catalog.Fold(column.Name)])
 		fields[i] = field
 	}
+	if mappingMode(e.properties) != "" && (HasUniform(e.properties) || wantsIcebergCompat(e.properties)) {
+		for _, field := range fields {
+			e.numberContainers(field.(node))
+		}
+	}
 	maps.DeleteFunc(left, func(_ string, field node) bool { return field["type"] == "void" })
 	if !e.wasMapped && len(left)+len(d.Renamed) > 0 {
 		panic(errs.Invalidf("DELTA_UNSUPPORTED_COLUMN_CHANGE", "Renaming or dropping a column needs column mapping, which some older readers lack. "+
@@ -215,16 +223,20 @@ func annotate(field node, column datatype.Field, rule catalog.ColumnRule) {
 	maps.Copy(metadata, decode(encode(spelled)))
 }
 
+func (e *schemaEdit) nextID() int {
+	last, _ := strconv.Atoi(e.properties[maxColumnIDProperty]) // absent before the first
+	e.properties[maxColumnIDProperty] = strconv.Itoa(last + 1)
+	return last + 1
+}
+
 // number gives an id and a physical name to each field that has none. One that files already hold keeps its name there.
 func (e *schemaEdit) number(part any, stored bool) {
 	object, _ := part.(node)
 	if name, isField := object["name"]; isField && (!stored || !e.wasMapped) {
-		id, _ := strconv.Atoi(e.properties[maxColumnIDProperty]) // absent before the first
 		if !stored {
 			name = "col-" + uuid.NewString()
 		}
-		e.properties[maxColumnIDProperty] = strconv.Itoa(id + 1)
-		maps.Copy(metadataIn(object), node{columnIDKey: id + 1, physicalNameKey: name})
+		maps.Copy(metadataIn(object), node{columnIDKey: e.nextID(), physicalNameKey: name})
 	}
 	inner, _ := object["fields"].([]any)
 	for _, key := range []string{"type", "elementType", "keyType", "valueType"} {

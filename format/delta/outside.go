@@ -224,9 +224,6 @@ func checkOutsideTerms(protocol Protocol, properties map[string]string, tableID 
 			return badProposal("this table's property %s must be %s", key, required[key])
 		}
 	}
-	if properties["delta.universalFormat.enabledFormats"] != "" {
-		return errs.Unsupportedf("UniForm")
-	}
 	return nil
 }
 

@@ -21,6 +21,8 @@ var settable = map[string][]string{
 	features[appendOnly].property:      {"true", "false"},
 	features[changeDataFeed].property:  {"true", "false"},
 	features[deletionVectors].property: {"true", "false"},
+	features[icebergCompat].property:   {"true", "false"},
+	uniformProperty:                    {"iceberg", ""},
 	mappingModeProperty:                {"none", "name", "id"},
 	isolationProperty:                  {"WriteSerializable", "Serializable"},
 	// Scripts set it before they use a default. Tarn adds the feature when one is used.

@@ -24,6 +24,7 @@ const (
 	columnMapping     = "columnMapping"
 	deletionVectors   = "deletionVectors"
 	generatedColumns  = "generatedColumns"
+	icebergCompat     = "icebergCompatV2"
 	identityColumns   = "identityColumns"
 	inCommitTimestamp = "inCommitTimestamp"
 	rowTracking       = "rowTracking"
@@ -52,6 +53,7 @@ var features = map[string]feature{
 	columnDefaults:    {},
 	"domainMetadata":  {},
 	rowTracking:       {},
+	icebergCompat:     {property: "delta.enableIcebergCompatV2"},
 	inCommitTimestamp: {property: "delta.enableInCommitTimestamps"},
 	deletionVectors:   {forReaders: true, property: "delta.enableDeletionVectors"},
 	catalogManaged:    {forReaders: true}, timestampNTZ: {forReaders: true},

@@ -30,6 +30,7 @@ type annotatedField struct {
 type fieldMetadata struct {
 	PhysicalName string                                     `json:"delta.columnMapping.physicalName"`
 	ID           *int                                       `json:"delta.columnMapping.id"`
+	NestedIDs    map[string]int                             `json:"delta.columnMapping.nested.ids"`
 	TypeChanges  []struct{ FromType, ToType datatype.Type } `json:"delta.typeChanges"`
 	ruleMetadata
 }
@@ -173,6 +174,7 @@ func (m mapping) field(field datatype.Field, annotated annotatedField) (stored d
 		panic(corrupt("it maps columns, but %s has no physical name or no id", name))
 	}
 	stored.Name, id.ID = known.PhysicalName, *known.ID
+	withContainerIDs(field.Type, id, stored.Name, known.NestedIDs)
 	return stored, id
 }
 

@@ -53,11 +53,3 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 	status, kind := failure.Code.Status(), cmp.Or(typesByClass[failure.Class], typesByCode[failure.Code], "InternalServerErrorException")
 	httpx.WriteJSON(w, status, map[string]any{"error": map[string]any{"message": failure.Error(), "type": kind, "code": status}})
 }
-
-// checkNoUniform refuses Iceberg metadata, which Tarn would not serve.
-func checkNoUniform(uniform map[string]any) error {
-	if uniform != nil {
-		return errs.Unsupportedf("UniForm")
-	}
-	return nil
-}

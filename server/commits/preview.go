@@ -1,7 +1,6 @@
 package commits
 
 import (
-	"cmp"
 	"context"
 
 	"tarn/catalog"
@@ -48,7 +47,7 @@ func (handlers) GetCommits(ctx context.Context, r api.GetCommitsRequestObject) (
 
 func (handlers) PostCommit(ctx context.Context, r api.PostCommitRequestObject) (api.PostCommitResponseObject, error) {
 	ref, err := previewRef(r.Body.TableID, r.Body.TableURI)
-	if err = cmp.Or(err, checkNoUniform(r.Body.Uniform)); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	step := logStep{published: r.Body.LatestBackfilledVersion}

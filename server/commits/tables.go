@@ -1,7 +1,6 @@
 package commits
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -60,7 +59,7 @@ func (handlers) CreateDeltaTable(ctx context.Context, r api.CreateDeltaTableRequ
 func createTable(ctx context.Context, name catalog.Name, request *api.DeltaCreateTable) (metastore.Info, error) {
 	placement, err := metastore.ParsePlacement(request.Location, "", metastore.DeltaFormat)
 	properties := decodeProtocol(request.Protocol).Properties()
-	switch err = cmp.Or(err, checkNoUniform(request.Uniform)); {
+	switch {
 	case err != nil:
 	case request.Location == "":
 		err = errs.BadValuef("A table needs a location: its staging table's, or its own if it is external.")

@@ -99,7 +99,6 @@ func TestOutsideCommits(t *testing.T) {
 			strings.Replace(managedProtocol, `"catalogM`, `"teleport","catalogM`, 1):   "teleport",
 			strings.ReplaceAll(o.metadata(oneColumn, ""), o.id, "other"):               "io.unitycatalog.tableId",
 			o.metadata(strings.Replace(oneColumn, "integer", "hologram", 1), ""):       "hologram",
-			o.metadata(oneColumn, `,"delta.universalFormat.enabledFormats":"iceberg"`): "UniForm",
 		} {
 			o.commit(1, action).is(http.StatusBadRequest, invalidValue, cause)
 		}
