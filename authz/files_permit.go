@@ -36,6 +36,11 @@ func (s *Subject) Files(governor *catalog.Object, path storage.Location, write b
 	return FilesPermit{s.claim(governor, needed[0]), path, write}, nil
 }
 
+// ReadsFiles reports whether the subject's grants open the files under a volume or external location.
+func (s *Subject) ReadsFiles(governor *catalog.Object) bool {
+	return s.Missing(governor, filePrivileges[governor.Kind].read) == nil
+}
+
 // Path returns what the permit opens, for reading or for writing.
 func (p FilesPermit) Path(write bool) (storage.Location, error) {
 	if p.path.IsZero() || write && !p.write {

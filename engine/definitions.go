@@ -45,7 +45,7 @@ func (x *execution) createView(ctx context.Context, create *syntax.CreateView) e
 		how = metastore.Recreate
 	}
 	_, err = x.call.CreateDefinition(ctx, catalog.View, name, how, func(present *catalog.Body) (*catalog.Body, error) {
-		body, err := x.viewBody(create, x.bodyEnvironment(ctx, false))
+		body, _, err := x.viewBody(create, x.bodyEnvironment(ctx, false))
 		if err == nil && present != nil {
 			body.Comment, body.Properties = present.Comment, present.Properties
 		}
@@ -54,16 +54,16 @@ func (x *execution) createView(ctx context.Context, create *syntax.CreateView) e
 	return ignoreIf(create.IfNotExists, err, errs.Exists)
 }
 
-func (x *execution) viewBody(create *syntax.CreateView, env *analyze.Environment) (*catalog.Body, error) {
+func (x *execution) viewBody(create *syntax.CreateView, env *analyze.Environment) (*catalog.Body, []*analyze.Source, error) {
 	plan, err := analyze.Query(syntax.Source(x.SQL), create.Query, env)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	body := &catalog.Body{Comment: create.Comment, Properties: create.Properties, Query: catalog.Query{SQL: create.SQL, Context: x.context()}}
 	if body.Columns, body.Query.Outputs, err = analyze.ViewColumns(plan, create.Columns); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return body, body.Check()
+	return body, analyze.Flow(plan, body.Columns), body.Check()
 }
 
 func (x *execution) createFunction(ctx context.Context, create *syntax.CreateFunction) error {
@@ -74,7 +74,8 @@ func (x *execution) createFunction(ctx context.Context, create *syntax.CreateFun
 	define := func(*catalog.Body) (*catalog.Body, error) {
 		body := &catalog.Body{Comment: create.Comment, Routine: create.Routine}
 		body.Routine.Context = x.context()
-		return body, analyze.Routine(name, body, x.bodyEnvironment(ctx, false))
+		_, err := analyze.Routine(name, body, x.bodyEnvironment(ctx, false))
+		return body, err
 	}
 	how := metastore.Refuse
 	if create.OrReplace {

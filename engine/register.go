@@ -17,7 +17,7 @@ func (e *Engine) Register(ctx context.Context, call *metastore.Call, kind catalo
 	return call.CreateDefinition(ctx, kind, name, metastore.Refuse, func(*catalog.Body) (*catalog.Body, error) {
 		x := &execution{Engine: e, call: call}
 		x.Namespace = within(name)
-		err := x.rehearseBody(ctx, kind, name, body)
+		_, err := x.rehearseBody(ctx, kind, name, body)
 		if err == nil || strings.HasPrefix(errs.From(err).Class, "UNRESOLV") || errs.Is(err, errs.Invalid) || errs.Is(err, errs.Unsupported) {
 			return body, nil
 		}
@@ -25,7 +25,7 @@ func (e *Engine) Register(ctx context.Context, call *metastore.Call, kind catalo
 	})
 }
 
-func (x *execution) rehearseBody(ctx context.Context, kind catalog.Kind, name catalog.Name, body *catalog.Body) error {
+func (x *execution) rehearseBody(ctx context.Context, kind catalog.Kind, name catalog.Name, body *catalog.Body) ([]*analyze.Source, error) {
 	if kind == catalog.Function {
 		return analyze.Routine(name, &catalog.Body{Routine: body.Routine}, x.environment(ctx))
 	}
@@ -35,11 +35,16 @@ func (x *execution) rehearseBody(ctx context.Context, kind catalog.Kind, name ca
 	source := syntax.Source(body.Query.SQL)
 	query, err := syntax.ParseQuery(source)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	plan, err := analyze.Query(source, query, x.environment(ctx))
-	if err == nil {
-		_, body.Query.Outputs, err = analyze.ViewColumns(plan, body.Columns)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	columns, outputs, err := analyze.ViewColumns(plan, body.Columns)
+	if err != nil {
+		return nil, err
+	}
+	body.Query.Outputs = outputs
+	return analyze.Flow(plan, columns), nil
 }

@@ -43,7 +43,7 @@ func (x *execution) createTemporaryView(ctx context.Context, create *syntax.Crea
 			return errs.Invalidf("RECURSIVE_VIEW", "The temporary view %s would use itself.", datatype.QuoteName(name))
 		}
 	}
-	body, err := x.viewBody(create, env)
+	body, _, err := x.viewBody(create, env)
 	if err != nil {
 		return err
 	}

@@ -34,15 +34,7 @@ type Path struct {
 // OpenPath authorizes and audits access to /Volumes/catalog/schema/volume/…, or to a URL. The record of
 // a write is durable on return, before any file changes.
 func (c *Call) OpenPath(ctx context.Context, text string, write bool) (path Path, err error) {
-	params := []string{"path", text, "write", strconv.FormatBool(write)}
-	attempted, resolve := action{catalogService, "getPath", params}, func() (Path, error) { return c.resolveURL(text, write) }
-	if rest, ok := strings.CutPrefix(strings.TrimPrefix(text, "dbfs:"), "/Volumes/"); ok {
-		parts := strings.SplitN(rest+"/", "/", 4)
-		if len(parts) < 4 {
-			return path, errs.Invalidf("INVALID_PATH", "%.300q names no volume: write /Volumes/catalog/schema/volume.", text)
-		}
-		attempted, resolve = objectAction("get", catalog.Volume, parts[:3], params...), func() (Path, error) { return c.resolveVolume(parts[:3], parts[3], write) }
-	}
+	attempted, resolve := c.pathResolver(text, write)
 	open := func() error {
 		path, err = read(c, attempted, func() (Path, error) {
 			path, err := resolve()
@@ -60,6 +52,21 @@ func (c *Call) OpenPath(ctx context.Context, text string, write bool) (path Path
 		err = open()
 	}
 	return path, err
+}
+
+func (c *Call) pathResolver(text string, write bool) (action, func() (Path, error)) {
+	params := []string{"path", text, "write", strconv.FormatBool(write)}
+	rest, inVolume := strings.CutPrefix(strings.TrimPrefix(text, "dbfs:"), "/Volumes/")
+	parts := strings.SplitN(rest+"/", "/", 4)
+	if inVolume && len(parts) == 4 {
+		return objectAction("get", catalog.Volume, parts[:3], params...), func() (Path, error) { return c.resolveVolume(parts[:3], parts[3], write) }
+	}
+	return action{catalogService, "getPath", params}, func() (Path, error) {
+		if inVolume {
+			return Path{}, errs.Invalidf("INVALID_PATH", "%.300q names no volume: write /Volumes/catalog/schema/volume.", text)
+		}
+		return c.resolveURL(text, write)
+	}
 }
 
 func (c *Call) resolveVolume(name catalog.Name, relative string, write bool) (path Path, err error) {

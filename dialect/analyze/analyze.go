@@ -18,7 +18,9 @@ import (
 
 // Table is a relation that the environment has opened to the query.
 type Table struct {
-	Name    catalog.Name
+	Name catalog.Name
+	// Path is set in the place of the name for files that are read by path.
+	Path    string
 	Columns []datatype.Field
 	// WholeDigits bounds the digits before the point in some columns, by name.
 	WholeDigits map[string]int

@@ -27,6 +27,8 @@ type Column struct {
 	DataType datatype.Type
 	// spare counts the leading digits of a decimal that are known to be zero in every row.
 	spare int
+	// named is set if the statement spells the column out, and does not just take it with a *.
+	named bool
 }
 
 // Literal is a constant, in the representation of package scalar.

@@ -36,6 +36,8 @@ type Scan struct {
 type Barrier struct {
 	Plan
 	Name catalog.Name
+	// function is set for a function's query, and scalar if that is part of the function's one value.
+	function, scalar bool
 }
 
 // Values is rows of constants. With no columns it is the one row of a SELECT without FROM.

@@ -33,7 +33,7 @@ func (a *analyzer) protect(scan *Scan) Plan {
 	for i, value := range values {
 		visible.add(scan.Output[i].Name, value)
 	}
-	return &Barrier{visible, table.Name}
+	return &Barrier{Plan: visible, Name: table.Name}
 }
 
 // enforce casts in the function's own time zone. In the session's, a caller could move the line that a policy draws.

@@ -82,7 +82,7 @@ func (m *Modification) clauses(action syntax.Action) (numbers []int) {
 func (m *Modification) joined(stored *Table, changes Plan, kind string) (*Join, []Expr) {
 	var rows Plan = NewScan(stored)
 	if m.private {
-		rows = &Barrier{rows, stored.Name}
+		rows = &Barrier{Plan: rows, Name: stored.Name}
 	}
 	last := len(stored.Columns) - 1
 	values := asExprs(rows.Columns()[:last])

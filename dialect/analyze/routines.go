@@ -22,8 +22,8 @@ type routine struct {
 	rows     Plan
 }
 
-// Routine analyzes a new function's body, and fills in its result type if that was left out.
-func Routine(name catalog.Name, body *catalog.Body, env *Environment) (err error) {
+// Routine analyzes a new function's body, fills in its result type if that was left out, and returns what it reads.
+func Routine(name catalog.Name, body *catalog.Body, env *Environment) (_ []*Source, err error) {
 	defer errs.Catch(&err)
 	r := newAnalyzer(env, "").routine(&Stored{Name: name, Body: body, Enter: func(work func() error) error { return work() }})
 	if r.value != nil {
@@ -31,7 +31,7 @@ func Routine(name catalog.Name, body *catalog.Body, env *Environment) (err error
 	} else {
 		body.Routine.SetResultColumns(Fields(r.rows))
 	}
-	return nil
+	return r.flow(), nil
 }
 
 // routine analyzes a body on stand-ins for its arguments, so that it means the same whatever it is called with.
@@ -169,7 +169,7 @@ func (a *analyzer) storedValue(node *syntax.Call, s *scope) Expr {
 		Walk(r.value, func(node any) bool {
 			query, isQuery := node.(*Subquery)
 			if isQuery {
-				query.Plan = &Barrier{query.Plan, r.Name}
+				query.Plan = &Barrier{Plan: query.Plan, Name: r.Name, function: true, scalar: true}
 			}
 			return !isQuery
 		})
@@ -186,6 +186,7 @@ func (a *analyzer) storedRows(node *syntax.TableFunction, s *scope) Plan {
 		a.requireScalar(node, arg, "FROM")
 	}
 	rows := r.fence(r.rows)
+	rows.function = true
 	r.substitute(rows, args)
 	return rows
 }

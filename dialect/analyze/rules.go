@@ -147,8 +147,10 @@ func either(condition, then, otherwise Expr) Expr {
 	return newCall(then.Type(), "CASE WHEN $0 THEN $1 ELSE $2 END", condition, then, otherwise)
 }
 
+const failingSQL = "CASE WHEN $0 THEN error($1) ELSE $2 END"
+
 func failing(value, when, message Expr) Expr {
-	return newCall(value.Type(), "CASE WHEN $0 THEN error($1) ELSE $2 END", when, message, value)
+	return newCall(value.Type(), failingSQL, when, message, value)
 }
 
 // CheckRules refuses rules that do not fit a table's columns.

@@ -102,6 +102,9 @@ func (a *analyzer) resolve(name *syntax.Name, s *scope) Expr {
 				*boundary.captures = append(*boundary.captures, columnsOf(found[0])...)
 			}
 			value := found[0]
+			if column, ok := value.(*Column); ok {
+				column.named = true
+			}
 			for _, field := range name.Parts[used:] {
 				value = a.field(name, value, field)
 			}

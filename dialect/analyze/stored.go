@@ -76,7 +76,7 @@ func (s *Stored) fence(plan Plan) *Barrier {
 	if s.Private {
 		conceal(plan)
 	}
-	return &Barrier{plan, s.Name}
+	return &Barrier{Plan: plan, Name: s.Name}
 }
 
 // ViewColumns names the columns of a new view: as its definition lists them, or else as its query does.

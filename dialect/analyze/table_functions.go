@@ -74,5 +74,7 @@ func (a *analyzer) files(path string, options map[string]string) Plan {
 	if a.OpenFiles == nil {
 		panic(errs.Unsupportedf("Reading files by path"))
 	}
-	return NewScan(must(a.OpenFiles(path, options)))
+	table := must(a.OpenFiles(path, options))
+	table.Path = path
+	return NewScan(table)
 }
