@@ -115,6 +115,7 @@ func details(info metastore.Info) [][]any {
 		{"Body", info.Routine.Definition},
 		{"Properties", strings.Join(properties, ",")},
 	}
+	all = append(all, foreignDetails(info)...)
 	for _, protection := range info.Attached {
 		if protection.IsFilter() {
 			all = append(all, []any{"Row Filter", protection.String()})

@@ -38,6 +38,8 @@ func (x *execution) dispatch(ctx context.Context, parsed syntax.Statement) error
 		return x.showPolicies(s)
 	case *syntax.DescribePolicy:
 		return x.describePolicy(s)
+	case *syntax.Federation:
+		return x.federate(ctx, s)
 	case *syntax.Drop:
 		return x.drop(s)
 	case *syntax.Alter:

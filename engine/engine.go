@@ -7,6 +7,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -106,7 +107,7 @@ func onBehalf(ctx context.Context, call *metastore.Call) context.Context {
 // run waits for a turn, and runs a query in the worker.
 func (e *Engine) run(ctx context.Context, query worker.Query, emit func(arrow.RecordBatch) error) (*arrow.Schema, error) {
 	principal, _ := ctx.Value(principalKey{}).(string) // work of the server's own has one share
-	leave, err := e.queue.Enter(ctx, principal)
+	leave, err := e.queue.Enter(ctx, cmp.Or(query.Share, principal))
 	if err != nil {
 		return nil, err
 	}

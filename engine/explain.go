@@ -57,6 +57,9 @@ func (x *execution) explain(ctx context.Context, statement *syntax.Explain) erro
 
 // compileForProfile is [compile], and also notes how the plan's tables and columns will show in a profile.
 func compileForProfile(plan analyze.Plan) (_ *compiler, profile explain.Profile, err error) {
+	if err := pushDown(plan); err != nil {
+		return nil, profile, err
+	}
 	skipFiles(plan)
 	c := &compiler{plan: plan, sources: map[*analyze.Table]string{}}
 	profile = explain.Profile{Plan: plan, Files: map[*analyze.Table]explain.Files{}}

@@ -50,6 +50,9 @@ type readerSQL string
 
 // compile writes a plan as a query for the worker. Names, if given, are those of its result's columns.
 func compile(plan analyze.Plan, names ...string) (_ worker.Query, err error) {
+	if err := pushDown(plan); err != nil {
+		return worker.Query{}, err
+	}
 	skipFiles(plan)
 	c := &compiler{Query: worker.Query{Origin: plan}, plan: plan, sources: map[*analyze.Table]string{}}
 	c.SQL, err = sqlgen.Query(plan, c.source, names...)
@@ -73,6 +76,8 @@ func (c *compiler) source(table *analyze.Table) string {
 			c.sources[table] = string(source)
 		case metastore.Rows:
 			c.sources[table] = c.input(table.Columns, source.Batches)
+		case *foreignSource:
+			c.sources[table] = c.foreign(table, source)
 		case *fileSource:
 			c.sources[table] = c.scan(table, source)
 		}

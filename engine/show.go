@@ -36,6 +36,12 @@ var listings = map[catalog.Kind]struct {
 	catalog.StorageCredential: {
 		datatype.FieldsOf(datatype.String, "name", "comment"), func(i metastore.Info) []any { return []any{i.Name, datatype.NullIfEmpty(i.Comment)} },
 	},
+	catalog.Connection: {
+		datatype.FieldsOf(datatype.String, "name", "connection_type", "owner", "comment"),
+		func(i metastore.Info) []any {
+			return []any{i.Name, i.Format, i.OwnerName, datatype.NullIfEmpty(i.Comment)}
+		},
+	},
 	catalog.ExternalLocation: {
 		datatype.FieldsOf(datatype.String, "name", "url", "comment"),
 		func(i metastore.Info) []any {

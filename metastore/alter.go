@@ -60,6 +60,9 @@ func (a Alteration) action(kind catalog.Kind, name catalog.Name) action {
 
 // authorize lets a table's writers change its columns and properties. All else is for managers.
 func (a Alteration) authorize(v *view, kind catalog.Kind, object *catalog.Object) error {
+	if object.Mirrors() && (a.Name != nil || a.changesBody()) {
+		return v.subject.RequireLocal(object)
+	}
 	forWriters := object.Kind == catalog.Table && (a.Column != "" || a.changesProperties())
 	if forWriters {
 		if err := v.subject.RequireWrite(object); err != nil {
@@ -101,6 +104,7 @@ func (c *Call) Alter(ctx context.Context, kind catalog.Kind, name catalog.Name, 
 		if err != nil {
 			return err
 		}
+		e.handOver(object, object.Owner, altered.Owner)
 		if err := e.requireMayShed(object.Protections(body.Columns), altered.Protections(body.Columns)); err != nil || !alteration.changesBody() {
 			e.draft.Put(altered.Securable)
 			return err

@@ -49,6 +49,7 @@ type Call struct {
 	// entered are the views and functions that the call is inside, outermost first.
 	entered    []*catalog.Object
 	expansions int
+	discovered discovered
 	// rails belongs to the subject guarded, and is made anew for each later one.
 	rails   *guard
 	guarded *authz.Subject
@@ -87,7 +88,7 @@ func (c *Call) Run(work func() error) error { return c.confirm(c.persevere(work)
 
 func (c *Call) persevere(work func() error) error {
 	err := c.attempt(work)
-	for restarts := 0; errors.Is(err, store.ErrSuperseded) && !c.changed && restarts < maxRestarts; restarts++ {
+	for restarts := 0; errors.Is(err, store.ErrSuperseded) && !c.changed && restarts < maxRestarts+c.discovered.restarts; restarts++ {
 		c.unrecorded, c.permits, c.expansions = nil, nil, 0
 		if err = c.refresh(); err == nil {
 			err = c.attempt(work)
@@ -169,6 +170,9 @@ func (c *Call) record(attempted action, outcome error) error {
 
 // read runs an operation that changes nothing in the catalog, under the guardrails, and audits it.
 func read[T any](c *Call, attempted action, operation func() (T, error)) (result T, _ error) {
+	if err := c.discover(attempted); err != nil {
+		return result, err
+	}
 	err := c.guard().during(attempted, func() error {
 		return errs.Guard(func() (err error) {
 			result, err = operation()
@@ -181,6 +185,9 @@ func read[T any](c *Call, attempted action, operation func() (T, error)) (result
 // rehearse authorizes, under the guardrails, what must touch storage before it can be a change. It audits
 // only a refusal, since the change decides again.
 func (c *Call) rehearse(attempted action, authorize func() error) error {
+	if err := c.discover(attempted); err != nil {
+		return err
+	}
 	if err := c.guard().during(attempted, authorize); err != nil {
 		return c.record(attempted, err)
 	}

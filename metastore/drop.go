@@ -32,7 +32,10 @@ func (c *Call) drop(attempted action, find func(*view) (*catalog.Object, error),
 		if err != nil {
 			return err
 		}
-		if !force {
+		if object.Mirrors() {
+			return e.subject.RequireLocal(object)
+		}
+		if !force && !object.Foreign {
 			if err := c.m.requireUnused(ctx, &e.view, object); err != nil {
 				return err
 			}
@@ -70,6 +73,10 @@ func (m *Metastore) requireUnused(ctx context.Context, v *view, object *catalog.
 }
 
 func (m *Metastore) drop(e *edit, object *catalog.Object, purge bool) {
+	if object.Foreign {
+		e.forgetForeign(object)
+		return
+	}
 	for _, inner := range e.snapshot.Contents(object) {
 		e.audited = append(e.audited, objectAction("delete", inner.Kind, inner.FullName()))
 		m.drop(e, inner, purge)

@@ -57,6 +57,7 @@ type Metastore struct {
 	authenticator authenticator
 	guardrails    guardrails
 	scans         scans
+	sources       sources
 	background    background
 	icebergStates *icebergStates
 	pins          pins
@@ -69,7 +70,7 @@ func Open(ctx context.Context, config Config) (*Metastore, error) {
 	m := &Metastore{config: config, store: store.New(config.Pool), log: audit.NewLog(config.Pool), changeLog: audit.NewStream(config.Pool)}
 	m.changes = batch.NewQueue(maxBatch, m.commitBatch)
 	for _, step := range []func(context.Context) error{
-		m.openStores, m.openAuthenticator, m.openScans, m.openIceberg, m.openStatements, m.bootstrap, m.publishAll, m.joinReplicas, m.startBackground,
+		m.openStores, m.openAuthenticator, m.openScans, m.openSources, m.openIceberg, m.openStatements, m.bootstrap, m.publishAll, m.joinReplicas, m.startBackground,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

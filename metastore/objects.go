@@ -18,6 +18,8 @@ type Info struct {
 	Storage storage.Location
 	// CredentialName is that of an external location's credential.
 	CredentialName string
+	// ConnectionName is that of a foreign catalog's connection, if the caller sees it.
+	ConnectionName string
 	// Attached are a table's own row filter and masks.
 	Attached []Protection
 }
@@ -56,7 +58,7 @@ func (c *Call) info(object *catalog.Object, body *catalog.Body) Info {
 	for _, binding := range object.Bindings {
 		info.Attached = append(info.Attached, Protection{catalog.Protection{Binding: binding, Holder: object}, c.functionName(binding.Function, object)})
 	}
-	return info
+	return c.withConnection(info)
 }
 
 // Get describes an object that the caller sees.

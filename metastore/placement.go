@@ -152,12 +152,14 @@ func (m *Metastore) relocate(v *view, object *catalog.Object, placement Placemen
 	return m.placeLocation(v, object, placement)
 }
 
-// usersOf returns what depends on an external location or a storage credential.
+// usersOf returns what depends on an external location, a connection or a storage credential.
 func (v *view) usersOf(object *catalog.Object) (users []*catalog.Securable) {
 	switch object.Kind {
 	case catalog.ExternalLocation:
 		users = slices.Collect(v.snapshot.Within(catalog.AsAsset, object.Location))
 		users = slices.AppendSeq(users, v.snapshot.Within(catalog.AsManaged, object.Location))
+	case catalog.Connection:
+		users = v.catalogsOn(object)
 	case catalog.StorageCredential:
 		for location := range v.snapshot.Children(object.Container, catalog.ExternalLocation, "") {
 			if location.Credential == object.ID {
@@ -170,8 +172,11 @@ func (v *view) usersOf(object *catalog.Object) (users []*catalog.Securable) {
 
 func errInUse(object *catalog.Object) error {
 	users := "tables, volumes or managed storage, which may be dropped but not yet purged"
-	if object.Kind == catalog.StorageCredential {
+	switch object.Kind {
+	case catalog.StorageCredential:
 		users = "an external location"
+	case catalog.Connection:
+		users = "a foreign catalog"
 	}
 	return errs.Invalidf(object.Kind.Spec().ErrorNoun+"_IN_USE", "%s is still used by %s.", object.SQL(), users)
 }

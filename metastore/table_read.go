@@ -11,6 +11,7 @@ import (
 
 	"tarn/authz"
 	"tarn/catalog"
+	"tarn/federation"
 	"tarn/format"
 	"tarn/format/delta"
 	"tarn/format/folder"
@@ -67,6 +68,8 @@ type Rows struct {
 	WholeDigits map[string]int
 	// Batches, if set, emits all rows each time that it is called.
 	Batches func(ctx context.Context, emit func(arrow.RecordBatch) error) error
+	// Relation is set too if they are in another database, which can be asked for fewer. Scope is then its connection.
+	Relation *federation.Relation
 
 	// permit is nil for a path. A table that keeps versions has snapshot if the rows are its current ones, or else perhaps earlier.
 	permit            *authz.ReadPermit
@@ -82,6 +85,9 @@ func (c *Call) Scan(ctx context.Context, permit authz.ReadPermit) (Rows, error) 
 	}
 	if system := systemTableOf(table); system != nil {
 		return Rows{Batches: system.batches(c, table)}, nil
+	}
+	if table.Foreign {
+		return c.scanForeign(ctx, permit, table)
 	}
 	log, err := c.m.tableLog(ctx, c.snapshot, table.Securable)
 	if err != nil {

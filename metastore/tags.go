@@ -32,7 +32,8 @@ func (i Info) TagsOf(column string) (catalog.Tags, error) {
 	if column == "" {
 		return i.Tags, nil
 	}
-	if datatype.FieldIndex(i.Columns, column) < 0 {
+	// A column that its source has dropped keeps its tags, which close the table until they are unset.
+	if datatype.FieldIndex(i.Columns, column) < 0 && len(i.ColumnTags[catalog.Fold(column)]) == 0 {
 		return nil, errs.New(errs.NotFound, "COLUMN_NOT_FOUND", "%s has no column %s.", i.SQL(), datatype.QuoteName(column))
 	}
 	return i.ColumnTags[catalog.Fold(column)], nil

@@ -39,6 +39,9 @@ type pendingChange struct {
 
 // change queues apply for the batch writer and waits for the outcome. A refused change fails alone.
 func (c *Call) change(attempted action, apply func(context.Context, *edit) error) error {
+	if err := c.discover(attempted); err != nil {
+		return err
+	}
 	pending := &pendingChange{call: c, attempted: attempted, apply: apply}
 	_, err := c.m.changes.Do(pending)
 	if pending.refusal != nil {

@@ -310,8 +310,9 @@ components:
         comment: *string
         properties: *properties
         storage_root: *string
-        connection_name: &refused {type: string, description: Refused.}
-        share_name: *refused
+        connection_name: {type: string, description: Makes a foreign catalog. Needs CREATE FOREIGN CATALOG on the connection.}
+        options: *properties
+        share_name: &refused {type: string, description: Refused.}
     CatalogInfo:
       required: [id, name, full_name, metastore_id, catalog_type, properties, owner, created_at, created_by, updated_at, updated_by]
       properties:
@@ -327,6 +328,8 @@ components:
           updated_by: *string
         id: *string
         catalog_type: *string
+        connection_name: *string
+        options: *properties
         storage_root: *string
         storage_location: *string
         properties: *properties

@@ -18,6 +18,7 @@ import (
 	"tarn/server/admin"
 	"tarn/server/cloud"
 	"tarn/server/commits"
+	"tarn/server/connections"
 	"tarn/server/files"
 	"tarn/server/httpx"
 	"tarn/server/iceberg"
@@ -58,6 +59,7 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner) (ht
 	accounts.Mount(router, gate)
 	access.Mount(router, gate)
 	cloud.Mount(router, gate)
+	connections.Mount(router, gate)
 	commits.Mount(router, gate)
 	iceberg.Mount(router, gate)
 	return router, nil

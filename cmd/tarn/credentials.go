@@ -6,9 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
-	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -86,13 +84,8 @@ func saveCredentialCommand(update bool) *cobra.Command {
 }
 
 // readCredentialFile refuses unknown fields: a misspelled key would otherwise leave the server's own identity in use.
-func readCredentialFile(path string, request *cloudapi.CredentialRequest) (err error) {
-	var content []byte
-	if path == "-" {
-		content, err = io.ReadAll(os.Stdin)
-	} else {
-		content, err = os.ReadFile(path)
-	}
+func readCredentialFile(path string, request *cloudapi.CredentialRequest) error {
+	content, err := readInput(path)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ type noun struct {
 }
 
 var nouns = []noun{
-	{catalog.Catalog, "catalogs", "catalogs", []string{"full_name", "owner", "storage_root", "comment"}, containerFlags},
+	{catalog.Catalog, "catalogs", "catalogs", []string{"full_name", "owner", "storage_root", "comment"}, catalogFlags},
 	{catalog.Schema, "schemas", "schemas", []string{"full_name", "owner", "storage_root", "comment"}, containerFlags},
 	{catalog.Table, "tables", "tables", []string{"full_name", "table_type", "data_source_format", "owner", "comment"}, tableFlags},
 	{catalog.Volume, "volumes", "volumes", []string{"full_name", "volume_type", "owner", "storage_location", "comment"}, volumeFlags},
@@ -41,7 +41,7 @@ var nouns = []noun{
 }
 
 func objectCommands() []*cobra.Command {
-	commands := []*cobra.Command{filesCommand()}
+	commands := []*cobra.Command{filesCommand(), connectionCommand()}
 	for _, n := range nouns {
 		word := n.kind.Lower()
 		cmd := group(word, "List, describe, create, change and drop "+word+"s", n.list(), n.get(), n.create(), n.update(), n.delete())

@@ -27,6 +27,7 @@ func (p *planner) step(plan analyze.Plan) *Step {
 	if scan, ok := plan.(*analyze.Scan); ok {
 		files, known := p.files[scan.Table]
 		step.addFiles(files, known)
+		step.addPushed(scan.Table)
 	}
 	if p.extended && len(plan.Columns()) > 0 {
 		step.facts = append(step.facts, clause("gives ", each(plan.Columns(), func(column *analyze.Column) string {

@@ -232,6 +232,7 @@ func (p *Profile) scan(o *operator, step *Step) {
 		}
 	}
 	step.text = "Scan " + tableName(table) + clause(", filtered on ", distinct(filtered))
+	step.addPushed(table)
 	counts, known := p.Files[table]
 	step.addFiles(counts, known)
 }

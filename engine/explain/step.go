@@ -18,9 +18,10 @@ import (
 
 const (
 	// Lists, expressions and indents are cut short, so that the text grows no faster than the query.
-	maxListed      = 20
-	maxLabelLength = 300
-	maxIndent      = 300
+	maxListed       = 20
+	maxLabelLength  = 300
+	maxIndent       = 300
+	maxPushedLength = 4000
 )
 
 // Step is one line of a plan, above those that feed it.
@@ -58,6 +59,13 @@ func (s *Step) draw(lines []string, branch, indent string) []string {
 func (s *Step) addFiles(files Files, known bool) {
 	if known {
 		s.facts = append(s.facts, count(int64(files.Read), "file")+" read", humanize.Comma(int64(files.Pruned))+" pruned")
+	}
+}
+
+// addPushed shows the query that a table in another database is read with.
+func (s *Step) addPushed(table *analyze.Table) {
+	if source, ok := table.Source.(interface{ Pushed() string }); ok {
+		s.facts = append(s.facts, fmt.Sprintf("pushed: %.*s", maxPushedLength, source.Pushed()))
 	}
 }
 

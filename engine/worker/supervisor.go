@@ -27,6 +27,8 @@ type Query struct {
 	Inputs []Input
 	// Hold, if set, readies the files that the query reads. They stay until release is called.
 	Hold func(ctx context.Context) (release func(), err error)
+	// Share, if set, is whose share of the engine's turns the query takes, instead of its author's.
+	Share string
 	// Nested marks a query that runs inside another's input. It gets no second attempt: that could wait for the outer one's.
 	Nested bool
 	// Origin is what the caller made the query from. It stays in the server.

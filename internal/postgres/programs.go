@@ -69,3 +69,11 @@ func serverAccount() (*syscall.Credential, error) {
 	}
 	return nil, errors.New("PostgreSQL cannot run as root, and there is no user named postgres or nobody")
 }
+
+// Programs returns the folder of the newest server programs, and who must run them: nil for the current user.
+func Programs(ctx context.Context) (dir string, account *syscall.Credential, err error) {
+	if account, err = serverAccount(); err == nil {
+		dir, err = findPrograms(ctx, 0)
+	}
+	return dir, account, err
+}

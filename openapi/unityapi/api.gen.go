@@ -18,8 +18,9 @@ import (
 
 // CatalogInfo defines model for CatalogInfo.
 type CatalogInfo struct {
-	CatalogType string `json:"catalog_type"`
-	Comment     string `json:"comment,omitempty"`
+	CatalogType    string `json:"catalog_type"`
+	Comment        string `json:"comment,omitempty"`
+	ConnectionName string `json:"connection_name,omitempty"`
 
 	// CreatedAt Milliseconds since 1970.
 	CreatedAt       int64      `json:"created_at"`
@@ -28,6 +29,7 @@ type CatalogInfo struct {
 	ID              string     `json:"id"`
 	MetastoreID     string     `json:"metastore_id"`
 	Name            string     `json:"name"`
+	Options         Properties `json:"options,omitempty"`
 	Owner           string     `json:"owner"`
 	Properties      Properties `json:"properties"`
 	StorageLocation string     `json:"storage_location,omitempty"`
@@ -70,9 +72,10 @@ type ColumnMask struct {
 type CreateCatalog struct {
 	Comment string `json:"comment,omitempty"`
 
-	// ConnectionName Refused.
+	// ConnectionName Makes a foreign catalog. Needs CREATE FOREIGN CATALOG on the connection.
 	ConnectionName string     `json:"connection_name,omitempty"`
 	Name           string     `json:"name"`
+	Options        Properties `json:"options,omitempty"`
 	Properties     Properties `json:"properties,omitempty"`
 
 	// ShareName Refused.

@@ -15,13 +15,16 @@ func catalogType(info metastore.Info) string {
 	if info.Ancestor(catalog.Catalog).Builtin {
 		return "SYSTEM_CATALOG"
 	}
+	if info.Ancestor(catalog.Catalog).Foreign {
+		return "FOREIGN_CATALOG"
+	}
 	return "MANAGED_CATALOG"
 }
 
 var catalogs = resource[api.CatalogInfo]{catalog.Catalog, func(info metastore.Info) api.CatalogInfo {
 	return api.CatalogInfo{
 		ID: string(info.ID), Name: info.Name, FullName: info.Name, MetastoreID: metastoreID(info), CatalogType: catalogType(info),
-		Comment: info.Comment, Properties: properties(info), Owner: info.OwnerName,
+		Comment: info.Comment, Properties: properties(info), Owner: info.OwnerName, ConnectionName: info.ConnectionName, Options: info.Options,
 		StorageRoot: info.Storage.String(), StorageLocation: info.ManagedStorage().String(),
 		CreatedAt: info.Created.At.UnixMilli(), CreatedBy: info.Created.By, UpdatedAt: info.Updated.At.UnixMilli(), UpdatedBy: info.Updated.By,
 	}
@@ -53,10 +56,17 @@ func (handlers) GetCurrentMetastore(ctx context.Context, _ api.GetCurrentMetasto
 }
 
 func (handlers) CreateCatalog(ctx context.Context, r api.CreateCatalogRequestObject) (api.CreateCatalogResponseObject, error) {
-	if r.Body.ConnectionName != "" || r.Body.ShareName != "" {
-		return nil, errs.Unsupportedf("A foreign or shared catalog")
-	}
 	body := &catalog.Body{Comment: r.Body.Comment, Properties: r.Body.Properties}
+	switch foreign := r.Body.ConnectionName != ""; {
+	case r.Body.ShareName != "":
+		return nil, errs.Unsupportedf("A catalog with a share_name, instead of a connection of the type DELTA_SHARING,")
+	case foreign && r.Body.StorageRoot != "":
+		return nil, errs.BadValuef("A foreign catalog takes no storage_root.")
+	case foreign:
+		body.Options = r.Body.Options
+		info, err := catalogs.answer(httpx.Call(ctx).CreateForeignCatalog(catalog.Name{r.Body.Name}, r.Body.ConnectionName, *body))
+		return api.CreateCatalog200JSONResponse(info), err
+	}
 	info, err := catalogs.create(ctx, catalog.Name{r.Body.Name}, body, r.Body.StorageRoot, "")
 	return api.CreateCatalog200JSONResponse(info), err
 }
