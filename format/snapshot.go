@@ -54,8 +54,8 @@ type State struct {
 // Detail is what DESCRIBE DETAIL takes from a table's format.
 type Detail struct {
 	Format, Comment string
-	// Created is nil if it is not known.
-	Created                      *time.Time
+	// Created is nil if it is not known, and Modified if only the history tells.
+	Created, Modified            *time.Time
 	PartitionBy, Features        []string
 	ReaderVersion, WriterVersion int
 }

@@ -89,14 +89,11 @@ func checkFiles(ctx context.Context, store storage.Store, files []format.File) e
 	}
 	var unseen []storage.Location
 	for dir, wanted := range byFolder {
-		plain := map[storage.Location]bool{}
+		var plain map[string]bool
 		if len(wanted) >= listedFrom {
-			entries, _ := store.List(ctx, dir) // what it does not show is asked for below
-			for _, entry := range entries {
-				plain[entry.Location] = !entry.IsDir && !entry.Special
-			}
+			plain = plainFiles(ctx, store, dir)
 		}
-		unseen = append(unseen, slices.DeleteFunc(wanted, func(file storage.Location) bool { return plain[file] })...)
+		unseen = append(unseen, slices.DeleteFunc(wanted, func(file storage.Location) bool { return plain[file.Name()] })...)
 	}
 	return format.Each(ctx, unseen, func(ctx context.Context, _ int, file storage.Location) error {
 		if entry, err := store.Stat(ctx, file); err != nil || entry.IsDir {
@@ -104,4 +101,18 @@ func checkFiles(ctx context.Context, store storage.Store, files []format.File) e
 		}
 		return nil
 	})
+}
+
+// plainFiles names those in a folder, or some of them if it fails.
+func plainFiles(ctx context.Context, store storage.Store, dir storage.Location) map[string]bool {
+	if local, ok := store.(storage.Local); ok {
+		names, _ := local.PlainFiles(dir)
+		return names
+	}
+	names := map[string]bool{}
+	entries, _ := store.List(ctx, dir)
+	for _, entry := range entries {
+		names[entry.Location.Name()] = !entry.IsDir && !entry.Special
+	}
+	return names
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"tarn/catalog"
 	"tarn/format"
@@ -13,9 +12,11 @@ import (
 	"tarn/internal/errs"
 )
 
+var errNoHistory = errs.Invalidf("DELTA_ONLY_OPERATION", "Only a Delta table has a history.")
+
 func (r Rows) history(ctx context.Context) (format.History, error) {
 	if r.snapshot == nil {
-		return nil, errs.Invalidf("DELTA_ONLY_OPERATION", "Only a Delta table has a history.")
+		return nil, errNoHistory
 	}
 	return r.snapshot.History(ctx, r.Store)
 }
@@ -97,21 +98,22 @@ type Detail struct {
 	format.Detail
 	format.State
 	Location string
-	// Modified is nil if the log has only a checkpoint.
-	Modified *time.Time
 	// Files and Bytes are nil under a row filter or mask.
 	Files, Bytes *int64
 }
 
 // Detail describes rows' table.
 func (r Rows) Detail(ctx context.Context) (Detail, error) {
-	versions, err := r.Versions(ctx, 1)
-	if err != nil {
-		return Detail{}, err
+	if r.snapshot == nil {
+		return Detail{}, errNoHistory
 	}
 	detail := Detail{Detail: r.snapshot.Detail(), State: r.snapshot.State(), Location: r.root.String()}
-	if len(versions) > 0 {
-		detail.Modified = &versions[0].Time
+	if detail.Modified == nil {
+		if versions, err := r.Versions(ctx, 1); err != nil {
+			return Detail{}, err
+		} else if len(versions) > 0 { // else the log has only a checkpoint
+			detail.Modified = &versions[0].Time
+		}
 	}
 	if !r.protected() {
 		detail.Files, detail.Bytes = new(int64(len(r.Files))), new(format.TotalSize(r.Files))

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -63,36 +62,6 @@ func localEntry(at Location, info fs.FileInfo) Entry {
 		return Entry{Location: at, IsDir: true, Modified: info.ModTime()}
 	}
 	return Entry{Location: at, Size: info.Size(), Modified: info.ModTime()}
-}
-
-// List implements [Store].
-func (l Local) List(_ context.Context, at Location) (entries []Entry, _ error) {
-	dir, err := l.openFolder(at, false)
-	if err != nil {
-		return nil, ignoreMissing(err)
-	}
-	defer dir.Close()
-	folder, err := dir.Open(".")
-	if err != nil {
-		return nil, err
-	}
-	defer folder.Close()
-	names, err := folder.Readdirnames(0)
-	if err != nil {
-		return nil, ignoreMissing(err)
-	}
-	slices.Sort(names)
-	for _, name := range names {
-		switch info, err := dir.Lstat(name); {
-		case ignoreMissing(err) != nil:
-			return nil, err
-		case err == nil && !isPlain(info):
-			entries = append(entries, Entry{Location: at.Child(name), Special: true})
-		case err == nil && !strings.HasPrefix(name, draftPrefix):
-			entries = append(entries, localEntry(at.Child(name), info))
-		}
-	}
-	return entries, nil
 }
 
 // MakeDir implements [Store].

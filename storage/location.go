@@ -85,7 +85,10 @@ func (l Location) Join(relative string) (Location, error) {
 	if !utf8.ValidString(relative) || strings.ContainsFunc(relative, unicode.IsControl) {
 		return Location{}, invalidPath(relative, "it holds a control character or is not UTF-8")
 	}
-	segments := strings.FieldsFunc(relative, isSlash)
+	segments := []string{relative}
+	if relative == "" || strings.Contains(relative, "/") {
+		segments = strings.FieldsFunc(relative, isSlash)
+	}
 	if slices.Contains(segments, "..") || slices.Contains(segments, ".") {
 		return Location{}, invalidPath(relative, "it has a . or .. segment")
 	}
@@ -94,7 +97,8 @@ func (l Location) Join(relative string) (Location, error) {
 		return Location{}, invalidPath(relative, "on Azure, no segment may hold a backslash or end in a period")
 	}
 	joined := l.Child(segments...)
-	if len(joined.String()) > MaxLocationLength {
+	const longestEscape = 3 // spelling out every URL would be much of the work of opening a table
+	if longestEscape*len(joined.path)+len(l.scheme+"://")+len(l.host) > MaxLocationLength && len(joined.String()) > MaxLocationLength {
 		return Location{}, errTooLong()
 	}
 	return joined, nil

@@ -34,6 +34,8 @@ type Store interface {
 	Stat(ctx context.Context, at Location) (Entry, error)
 	// List describes what is directly inside a folder, by name. A missing folder is empty.
 	List(ctx context.Context, dir Location) ([]Entry, error)
+	// ListAfter is List for the names that follow one, which most stores find without passing the others.
+	ListAfter(ctx context.Context, dir Location, after string) ([]Entry, error)
 	// MakeDir makes a folder exist, even while it is empty.
 	MakeDir(ctx context.Context, dir Location) error
 	// Put writes a file. With IfAbsent, the loser of a race gets [io/fs.ErrExist].

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"tarn/format"
@@ -18,7 +19,7 @@ import (
 	"tarn/storage"
 )
 
-const checkpointBatchRows = 8192
+const checkpointBatchRows, decodedRows = 8192, 1024
 
 // readCheckpoint visits the actions in a checkpoint's parts and their sidecars. Removals are left
 // out unless tombstones is set.
@@ -55,7 +56,7 @@ func (l Log) readActions(ctx context.Context, at storage.Location, tombstones bo
 			err = eachAction(lines, visit)
 		}
 	} else {
-		err = format.ReadParquet(ctx, l.Store, at, func(reader *file.Reader) error { return eachRow(ctx, reader, tombstones, visit) })
+		err = format.ReadParquet(ctx, l.Store, at, func(reader *file.Reader) error { return readAlongside(ctx, reader, tombstones, visit) })
 	}
 	if errs.Is(err, errs.Internal) {
 		return corrupt("the checkpoint file %s is missing or corrupt", at.Name()).Because(err)
@@ -63,31 +64,73 @@ func (l Log) readActions(ctx context.Context, at storage.Location, tombstones bo
 	return err
 }
 
+var otherActions = []string{"protocol", "metaData", "sidecar", "txn", "domainMetadata"}
+
 var neededOfAdd = []string{
 	"path", "partitionValues", "size", "modificationTime", "stats", "deletionVector", "tags", "baseRowId", "defaultRowCommitVersion",
 	"clusteringProvider",
 }
 
-func eachRow(ctx context.Context, reader *file.Reader, tombstones bool, visit func(action)) error {
-	var leaves []int
-	for i, schema := 0, reader.MetaData().Schema; i < schema.NumColumns(); i++ {
-		switch path := schema.Column(i).ColumnPath(); path[0] {
-		case "protocol", "metaData", "sidecar", "txn", "domainMetadata":
+// neededLeaves leaves out each kind of action, and each field of an add, that the footer shows to be NULL throughout.
+func neededLeaves(footer *metadata.FileMetaData, tombstones bool) (leaves []int) {
+	parts, filled := make([]string, footer.Schema.NumColumns()), map[string]bool{}
+	for i := range parts {
+		switch path := footer.Schema.Column(i).ColumnPath(); {
+		case slices.Contains(otherActions, path[0]), path[0] == "remove" && tombstones:
+			parts[i] = path[0]
+		case path[0] == "add" && slices.Contains(neededOfAdd, path[1]):
+			parts[i] = "add." + path[1]
+		default:
+			continue
+		}
+		filled[parts[i]] = filled[parts[i]] || !allNull(footer, i)
+	}
+	for i, part := range parts {
+		if filled[part] {
 			leaves = append(leaves, i)
-		case "remove":
-			if tombstones {
-				leaves = append(leaves, i)
-			}
-		case "add":
-			if slices.Contains(neededOfAdd, path[1]) {
-				leaves = append(leaves, i)
-			}
 		}
 	}
+	return leaves
+}
+
+func allNull(footer *metadata.FileMetaData, leaf int) bool {
+	for group := range footer.NumRowGroups() {
+		chunk, err := footer.RowGroup(group).ColumnChunk(leaf)
+		if err != nil {
+			return false
+		}
+		if stats, err := chunk.Statistics(); err != nil || stats == nil || !stats.HasNullCount() || stats.NullCount() != chunk.NumValues() {
+			return false
+		}
+	}
+	return true
+}
+
+// readAlongside decodes the next batch of actions while the last is visited, which takes about as long.
+func readAlongside(ctx context.Context, reader *file.Reader, tombstones bool, visit func(action)) (err error) {
+	batches := make(chan []action, 1)
+	go func() {
+		defer close(batches)
+		err = errs.Guard(func() error { return readBatches(ctx, reader, tombstones, batches) })
+	}()
+	defer func() { // after a panic
+		for range batches { //nolint:revive // only drained
+		}
+	}()
+	for batch := range batches {
+		for _, entry := range batch {
+			visit(entry)
+		}
+	}
+	return err
+}
+
+func readBatches(ctx context.Context, reader *file.Reader, tombstones bool, into chan<- []action) error {
+	leaves := neededLeaves(reader.MetaData(), tombstones)
 	if leaves == nil { // a sidecar of tombstones alone
 		return nil
 	}
-	columns, err := pqarrow.NewFileReader(reader, pqarrow.ArrowReadProperties{BatchSize: checkpointBatchRows}, memory.DefaultAllocator)
+	columns, err := pqarrow.NewFileReader(reader, pqarrow.ArrowReadProperties{BatchSize: decodedRows}, memory.DefaultAllocator)
 	if err != nil {
 		return err
 	}
@@ -98,10 +141,12 @@ func eachRow(ctx context.Context, reader *file.Reader, tombstones bool, visit fu
 	defer batches.Release()
 	for batches.Next() {
 		rows := array.RecordToStructArray(batches.RecordBatch())
-		for row := range rows.Len() {
-			visit(cell{rows, row}.action())
+		actions := make([]action, rows.Len())
+		for row := range actions {
+			actions[row] = cell{rows, row}.action()
 		}
 		rows.Release()
+		into <- actions
 	}
 	if err := batches.Err(); !errors.Is(err, io.EOF) {
 		return err
@@ -218,6 +263,9 @@ func (c cell) texts() (texts []string) {
 }
 
 func (c cell) pairs() map[string]string {
+	if !c.present() {
+		return nil
+	}
 	pairs := map[string]string{}
 	for _, item := range c.items() {
 		entry := item.column.(*array.Struct)

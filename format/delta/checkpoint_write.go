@@ -104,7 +104,7 @@ func (l Log) writeCheckpoint(ctx context.Context, version int64) error {
 		return err
 	}
 	hint := fmt.Appendf(nil, `{"version":%d,"size":%d}`, version, len(rows))
-	return l.Store.Put(ctx, l.folder().Child("_last_checkpoint"), bytes.NewReader(hint), storage.Overwrite)
+	return l.Store.Put(ctx, l.folder().Child(checkpointHint), bytes.NewReader(hint), storage.Overwrite)
 }
 
 // object is a row or a struct, as Arrow's JSON has it.

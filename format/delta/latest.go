@@ -3,7 +3,9 @@ package delta
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"math"
@@ -20,6 +22,9 @@ const (
 	headBytes = 4 << 10
 	// maxProbes is how many new commits are read one by one, before a listing and a checkpoint are likely faster.
 	maxProbes = 64
+
+	checkpointHint = "_last_checkpoint"
+	maxHintBytes   = 1 << 20
 )
 
 // origin recognizes a snapshot's last commit. It is zero if there was only a checkpoint. Times alone would
@@ -97,11 +102,10 @@ func (l Log) stillHolds(ctx context.Context, known *Snapshot) bool {
 
 // load reads the newest whole checkpoint and the commits after it.
 func (l Log) load(ctx context.Context) (*Snapshot, error) {
-	entries, err := l.Store.List(ctx, l.folder())
+	start, newest, err := l.findStart(ctx, math.MaxInt64)
 	if err != nil {
 		return nil, err
 	}
-	start, newest := survey(entries, math.MaxInt64)
 	if newest < 0 {
 		return nil, errs.Invalidf("DELTA_MISSING_DELTA_TABLE", "%s holds no Delta table.", l.Root).Because(fs.ErrNotExist)
 	}
@@ -122,10 +126,29 @@ type checkpoint struct {
 	parts   []storage.Location
 }
 
+// findStart is [survey] for the log. It lists only what follows the checkpoint that _last_checkpoint names, if that
+// leads to a whole one. The file may be stale or wrong, and so decides nothing else.
+func (l Log) findStart(ctx context.Context, upTo int64) (start checkpoint, newest int64, _ error) {
+	var hint struct{ Version int64 }
+	if content, err := l.Store.Open(ctx, l.folder().Child(checkpointHint)); err == nil {
+		_ = json.NewDecoder(io.LimitReader(content, maxHintBytes)).Decode(&hint)
+		content.Close()
+	}
+	if hint.Version > 0 && hint.Version <= upTo {
+		entries, err := l.Store.ListAfter(ctx, l.folder(), fmt.Sprintf("%020d", hint.Version))
+		if start, newest = survey(entries, upTo); err != nil || start.version >= 0 {
+			return start, newest, err
+		}
+	}
+	entries, err := l.Store.List(ctx, l.folder())
+	start, newest = survey(entries, upTo)
+	return start, newest, err
+}
+
 var logFileName = regexp.MustCompile(`^(\d{20})\.(json|checkpoint\.(?:parquet|\d{10}\.(\d{10})\.parquet|[0-9a-fA-F-]{36}\.(?:json|parquet)))$`)
 
 // survey finds the newest checkpoint that has all its parts, and the newest version. Either is -1 if there
-// is none. The listing has all that _last_checkpoint would tell, and is never stale.
+// is none.
 func survey(entries []storage.Entry, upTo int64) (start checkpoint, newest int64) {
 	start.version, newest = -1, -1
 	parts := map[string][]storage.Location{}

@@ -57,8 +57,7 @@ func (l Log) read(ctx context.Context, known *Snapshot, version int64, managed b
 }
 
 func (l Log) newestCheckpoint(ctx context.Context, upTo int64) (checkpoint, error) {
-	entries, err := l.Store.List(ctx, l.folder())
-	start, _ := survey(entries, upTo)
+	start, _, err := l.findStart(ctx, upTo)
 	return start, err
 }
 

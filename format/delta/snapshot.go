@@ -179,7 +179,7 @@ func (s *Snapshot) apply(entry action) {
 		if earlier, ok := s.byPath.Set(key, file); ok {
 			s.forget(earlier)
 		}
-		s.byAge.Set(file.order, file)
+		s.byAge.Load(file.order, file)
 	}
 }
 
@@ -223,7 +223,7 @@ func resolve(dir storage.Location, logPath string) (_ storage.Location, inside b
 	}
 	var location storage.Location
 	relative, err := url.PathUnescape(logPath)
-	if absoluteURL.MatchString(logPath) {
+	if strings.Contains(logPath, ":") && absoluteURL.MatchString(logPath) {
 		location, err = storage.ParseLocation(logPath)
 	} else if err == nil {
 		location, err = dir.Join(relative)

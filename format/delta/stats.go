@@ -2,7 +2,6 @@ package delta
 
 import (
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -108,14 +107,20 @@ func parseStats(text string) Stats {
 	return stats
 }
 
-var numRecords = regexp.MustCompile(`^\{\s*"numRecords"\s*:\s*(\d{1,12})\s*[,}]`)
-
 // countRecords reads the count where writers put it, first, without parsing all that follows. It is zero if it is not there.
-func countRecords(stats string) (count int64) {
-	if match := numRecords.FindStringSubmatch(stats); match != nil {
-		count, _ = strconv.ParseInt(match[1], 10, 64) // twelve digits fit
+func countRecords(stats string) int64 {
+	for _, token := range [...]string{"{", `"numRecords"`, ":"} {
+		var found bool
+		if stats, found = strings.CutPrefix(strings.TrimSpace(stats), token); !found {
+			return 0
+		}
 	}
-	return count
+	const bits = 40 // as many as a row's position has
+	count, err := strconv.ParseUint(strings.TrimSpace(stats[:max(0, strings.IndexAny(stats, ",}"))]), 10, bits)
+	if err != nil {
+		return 0
+	}
+	return int64(count)
 }
 
 // wholeDigits returns, for each numeric column whose bounds are plain numbers, the most digits that one

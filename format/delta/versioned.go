@@ -28,10 +28,20 @@ func (s *Snapshot) Arrange(context.Context, storage.Store) (format.Arrangement, 
 // Detail implements [format.Snapshot].
 func (s *Snapshot) Detail() format.Detail {
 	return format.Detail{
-		Format: format.Delta, Comment: s.Metadata.Description, Created: new(time.UnixMilli(s.Metadata.CreatedTime)),
+		Format: format.Delta, Comment: s.Metadata.Description, Created: new(time.UnixMilli(s.Metadata.CreatedTime)), Modified: s.committed(),
 		PartitionBy: s.Metadata.PartitionColumns, Features: s.Protocol.Features(),
 		ReaderVersion: s.Protocol.MinReaderVersion, WriterVersion: s.Protocol.MinWriterVersion,
 	}
+}
+
+func (s *Snapshot) committed() *time.Time {
+	switch stamped := s.enables(inCommitTimestamp); {
+	case stamped && s.Timestamp != 0:
+		return new(time.UnixMilli(s.Timestamp))
+	case !stamped && !s.origin.modified.IsZero():
+		return new(s.origin.modified.Truncate(time.Millisecond))
+	}
+	return nil
 }
 
 // History implements [format.Snapshot].

@@ -135,8 +135,11 @@ func (d *awsDriver) get(ctx context.Context, bucket, key, version string, offset
 	return found.Body, object{key: key, size: valueOf(found.ContentLength), version: valueOf(found.ETag)}, nil
 }
 
-func (d *awsDriver) list(ctx context.Context, bucket, prefix string, deep bool, pageSize int32, visit func(object) bool) error {
+func (d *awsDriver) list(ctx context.Context, bucket, prefix, after string, deep bool, pageSize int32, visit func(object) bool) error {
 	request := &s3.ListObjectsV2Input{Bucket: &bucket, Prefix: &prefix, MaxKeys: &pageSize}
+	if after != "" {
+		request.StartAfter = &after
+	}
 	if !deep {
 		request.Delimiter = new("/")
 	}

@@ -73,7 +73,7 @@ func (c *Client) holdsRespelling(ctx context.Context, root storage.Location, sta
 	for i, letter := range rest {
 		for _, other := range otherForms(letter) {
 			prefix, found := start+rest[:i]+string(other), false
-			err := c.driver.list(ctx, root.Host(), prefix, true, 1, func(object) bool {
+			err := c.driver.list(ctx, root.Host(), prefix, "", true, 1, func(object) bool {
 				found = true
 				return false
 			})

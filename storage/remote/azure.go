@@ -138,7 +138,7 @@ func (d *azureDriver) get(ctx context.Context, bucket, key, version string, offs
 	return found.Body, object{key: key, size: valueOf(found.ContentLength), version: string(valueOf(found.ETag))}, err
 }
 
-func (d *azureDriver) list(ctx context.Context, bucket, prefix string, deep bool, pageSize int32, visit func(object) bool) error {
+func (d *azureDriver) list(ctx context.Context, bucket, prefix, _ string, deep bool, pageSize int32, visit func(object) bool) error {
 	account, name, err := d.account(bucket)
 	if err != nil {
 		return err

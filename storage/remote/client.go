@@ -28,8 +28,9 @@ type driver interface {
 	head(ctx context.Context, bucket, key string) (object, error)
 	// get reads from offset to the end. Given a version, it fails if the object has another.
 	get(ctx context.Context, bucket, key, version string, offset int64) (io.ReadCloser, object, error)
-	// list visits the keys under a prefix until visit returns false. Unless deep, it stops at folders.
-	list(ctx context.Context, bucket, prefix string, deep bool, pageSize int32, visit func(object) bool) error
+	// list visits the keys under a prefix until visit returns false. Unless deep, it stops at folders. It may
+	// leave out the keys up to after.
+	list(ctx context.Context, bucket, prefix, after string, deep bool, pageSize int32, visit func(object) bool) error
 	put(ctx context.Context, bucket, key string, content io.Reader, mode storage.PutMode) error
 	remove(ctx context.Context, bucket, key string) error
 	vend(ctx context.Context, scope Scope) (Temporary, error)

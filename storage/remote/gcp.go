@@ -115,8 +115,11 @@ func (d *gcpDriver) get(ctx context.Context, bucket, key, version string, offset
 	return response.Body, object{key: key, size: response.ContentLength, version: response.Header.Get("X-Goog-Generation")}, nil
 }
 
-func (d *gcpDriver) list(ctx context.Context, bucket, prefix string, deep bool, pageSize int32, visit func(object) bool) error {
+func (d *gcpDriver) list(ctx context.Context, bucket, prefix, after string, deep bool, pageSize int32, visit func(object) bool) error {
 	call := d.objects.List(bucket).Prefix(prefix).MaxResults(int64(pageSize)).Fields("nextPageToken", "prefixes", "items(name,size,updated)")
+	if after != "" {
+		call.StartOffset(after)
+	}
 	if !deep {
 		call.Delimiter("/")
 	}

@@ -47,7 +47,7 @@ func (c *Client) Stat(ctx context.Context, at storage.Location) (storage.Entry, 
 			return found.entry(at), missing
 		}
 	}
-	err := c.driver.list(ctx, at.Host(), prefixOf(at), true, 1, func(object) bool {
+	err := c.driver.list(ctx, at.Host(), prefixOf(at), "", true, 1, func(object) bool {
 		exists = true
 		return false
 	})
@@ -57,14 +57,23 @@ func (c *Client) Stat(ctx context.Context, at storage.Location) (storage.Entry, 
 	return storage.Entry{Location: at, IsDir: true}, c.explain(err, listing, at)
 }
 
-// List implements [storage.Store]. It leaves out keys that no location can name, such as "a//b" and "..".
-func (c *Client) List(ctx context.Context, dir storage.Location) (entries []storage.Entry, _ error) {
+// List implements [storage.Store].
+func (c *Client) List(ctx context.Context, dir storage.Location) ([]storage.Entry, error) {
+	return c.ListAfter(ctx, dir, "")
+}
+
+// ListAfter implements [storage.Store]. It leaves out keys that no location can name, such as "a//b" and "..".
+func (c *Client) ListAfter(ctx context.Context, dir storage.Location, after string) (entries []storage.Entry, _ error) {
 	if err := c.admit(dir, false); err != nil {
 		return nil, err
 	}
-	err := c.driver.list(ctx, dir.Host(), prefixOf(dir), false, pageSize, func(found object) bool {
+	var start string
+	if after != "" {
+		start = prefixOf(dir) + after
+	}
+	err := c.driver.list(ctx, dir.Host(), prefixOf(dir), start, false, pageSize, func(found object) bool {
 		name, inside := strings.CutPrefix(found.key, prefixOf(dir))
-		if child, err := dir.Join(name); inside && err == nil && child != dir {
+		if child, err := dir.Join(name); inside && err == nil && child != dir && child.Name() > after {
 			entries = append(entries, found.entry(child))
 		}
 		return true
@@ -150,7 +159,7 @@ func (c *Client) Delete(ctx context.Context, at storage.Location) error {
 	}
 	files, running := errgroup.WithContext(ctx)
 	files.SetLimit(removalsInFlight)
-	listErr := c.driver.list(ctx, at.Host(), prefixOf(at), true, pageSize, func(found object) bool {
+	listErr := c.driver.list(ctx, at.Host(), prefixOf(at), "", true, pageSize, func(found object) bool {
 		for end := max(len(prefixOf(at)), 1); end <= len(found.key); end++ {
 			if found.key[end-1] == '/' {
 				last[found.key[:end]] = true

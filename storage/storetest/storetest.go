@@ -62,7 +62,12 @@ func (s subject) holds(name, want string) {
 
 func (s subject) lists(dir storage.Location, want ...string) {
 	s.Helper()
-	entries, err := s.store.List(s.Context(), dir)
+	s.listsAfter(dir, "", want...)
+}
+
+func (s subject) listsAfter(dir storage.Location, after string, want ...string) {
+	s.Helper()
+	entries, err := s.store.ListAfter(s.Context(), dir, after)
 	s.is(err, nil)
 	var got []string
 	for _, entry := range entries {
@@ -160,6 +165,9 @@ func (s subject) folders() {
 	s.lists(s.dir, "t/", "t.txt", "t2/")
 	s.lists(s.dir.Child("t"), "a", "deep/", "empty/")
 	s.lists(s.dir.Child("t", "empty"))
+	s.listsAfter(s.dir, "t", "t.txt", "t2/")
+	s.listsAfter(s.dir.Child("t"), "de", "deep/", "empty/")
+	s.listsAfter(s.dir.Child("t"), "f")
 	for _, folder := range []string{"t", "t/empty"} {
 		if entry, err := s.store.Stat(s.Context(), s.dir.Child(folder)); err != nil || !entry.IsDir {
 			s.Fatalf("the folder %s is %+v (%v)", folder, entry, err)
