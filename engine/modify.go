@@ -2,22 +2,15 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"slices"
 
-	"github.com/RoaringBitmap/roaring/v2/roaring64"
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
 	"tarn/dialect/analyze"
 	"tarn/dialect/syntax"
-	"tarn/engine/sqlgen"
-	"tarn/engine/worker"
 	"tarn/format"
-	"tarn/internal/errs"
 	"tarn/metastore"
 )
 
@@ -30,8 +23,9 @@ type modification struct {
 	// located is the table with a last column that says where each row is stored.
 	located *analyze.Table
 	dir     string
-	// touched holds the positions of the stored rows that change, by the number of their file.
-	touched map[int]*roaring64.Bitmap
+	// scratch holds the paths of the changes, and touched the stored rows among them, by the number of their file.
+	scratch []string
+	touched map[int]*touchedRows
 	counts  [3]int64
 	total   int64
 }
@@ -45,7 +39,7 @@ func (x *execution) modify(ctx context.Context, name catalog.Name, node *syntax.
 	if err != nil {
 		return err
 	}
-	m := &modification{execution: x, write: write, located: withLocator(table), touched: map[int]*roaring64.Bitmap{}}
+	m := &modification{execution: x, write: write, located: withLocator(table), touched: map[int]*touchedRows{}}
 	if m.Modification, err = analyze.Modify(syntax.Source(x.SQL), node, table, m.located, *targetOf(write), x.environment(ctx)); err != nil {
 		return err
 	}
@@ -114,11 +108,16 @@ func (m *modification) prepare(ctx context.Context, change *format.Change) error
 	if err != nil {
 		return err
 	}
+	patched, rest, err := m.patchFiles(ctx, changes, copied)
+	if err != nil {
+		return err
+	}
 	layout := m.write.Layout
-	rows, err := m.Rows(changes, m.only(copied), m.only(partial))
+	rows, err := m.Rows(changes, m.only(rest), m.only(partial))
 	if err == nil && rows != nil {
 		change.Add, err = m.writeFiles(ctx, rows, layout, m.dir)
 	}
+	change.Add = append(patched, change.Add...)
 	if err != nil || !layout.Feeds || len(m.touched) == 0 { // added files tell of inserts by themselves
 		return err
 	}
@@ -135,72 +134,6 @@ func (m *modification) only(files []format.File) *analyze.Table {
 		return nil
 	}
 	return withFiles(m.located, files)
-}
-
-// findChanges runs the statement's own query, and returns its kept result.
-func (m *modification) findChanges(ctx context.Context) (*analyze.Table, error) {
-	scratch := &format.Table{}
-	for i, field := range analyze.Fields(m.Changes) {
-		field.Name = fmt.Sprint("f", i)
-		scratch.Columns = append(scratch.Columns, sqlgen.Verbatim(field))
-	}
-	files, err := m.writeFiles(ctx, m.Changes, scratch, m.dir)
-	if err != nil || len(files) == 0 {
-		return nil, err
-	}
-	var paths []string
-	for _, file := range files {
-		paths, m.total = append(paths, file.Path), m.total+file.Rows
-	}
-	reader := sqlgen.ReadUniformParquet(paths)
-	_, err = m.run(ctx, worker.Query{SQL: "SELECT f0, f1 FROM " + reader}, m.tally)
-	return &analyze.Table{Columns: scratch.Fields(), Source: readerSQL(reader)}, err
-}
-
-func (m *modification) tally(batch arrow.RecordBatch) error {
-	locators, clauses := batch.Column(0).(*array.Int64), batch.Column(1).(*array.Int32)
-	for row := range locators.Len() {
-		if locators.IsValid(row) {
-			file, position := int(locators.Value(row)>>positionBits), uint64(locators.Value(row)&(1<<positionBits-1))
-			if m.touched[file] == nil {
-				m.touched[file] = roaring64.New()
-			}
-			if first := m.touched[file].CheckedAdd(position); !first && m.Repeatable {
-				continue
-			} else if !first {
-				return errs.Invalidf("DELTA_MULTIPLE_SOURCE_ROW_MATCHING_TARGET_ROW_IN_MERGE",
-					"Several source rows would change the same row of the table. Remove the duplicates from the source.")
-			}
-		}
-		m.counts[m.Actions[clauses.Value(row)]]++
-	}
-	return nil
-}
-
-// sortFiles decides what becomes of each touched file. It returns those whose other rows must be copied, and
-// those of which only the changed rows are needed.
-func (m *modification) sortFiles(ctx context.Context, change *format.Change) (copied, partial []format.File, _ error) {
-	source := m.located.Source.(*fileSource)
-	for _, file := range source.Files {
-		positions := m.touched[file.Number]
-		if positions == nil {
-			continue
-		}
-		earlier, err := format.Deleted(ctx, source.Store, file.Deleted)
-		if err != nil {
-			return nil, nil, err
-		}
-		positions.Or(earlier)
-		switch counted := int64(positions.Maximum()) < file.Rows; {
-		case counted && int64(positions.GetCardinality()) == file.Rows:
-			change.Remove, partial = append(change.Remove, file), append(partial, file)
-		case counted && source.Thins:
-			change.Thin, partial = append(change.Thin, format.Thinned{File: file, Positions: positions}), append(partial, file)
-		default:
-			change.Remove, copied = append(change.Remove, file), append(copied, file)
-		}
-	}
-	return copied, partial, nil
 }
 
 // metrics has Delta's names.

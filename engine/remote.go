@@ -77,7 +77,13 @@ func (c *compiler) fetching() *fetchPlan {
 			c.fetch.pinned[source], room, files = true, room+rooms[source], append(files, source.cached(source.Files...)...)
 		}
 	}
-	c.Hold = func(ctx context.Context) (func(), error) {
+	c.Hold = holding(disk, room, files)
+	return c.fetch
+}
+
+// holding is for [worker.Query.Hold]. Room is at least that of the files.
+func holding(disk *cache.Cache, room int64, files []cache.File) func(context.Context) (func(), error) {
+	return func(ctx context.Context) (func(), error) {
 		release, err := disk.Reserve(ctx, room)
 		if err != nil {
 			return nil, err
@@ -89,7 +95,26 @@ func (c *compiler) fetching() *fetchPlan {
 		}
 		return func() { unpin(); release() }, nil
 	}
-	return c.fetch
+}
+
+// hold keeps some of a table's files on this machine. It is nil if they always are.
+func (s *fileSource) hold(files []format.File) func(context.Context) (func(), error) {
+	if s.Cache == nil {
+		return nil
+	}
+	copies, room := s.cached(files...), int64(0)
+	for _, file := range copies {
+		room += file.Room()
+	}
+	return holding(s.Cache, room, copies)
+}
+
+// cacheWaves parts a table's files so that each part can be held.
+func (s *fileSource) cacheWaves() [][]format.File {
+	if s.Cache == nil {
+		return [][]format.File{s.Files}
+	}
+	return slices.DeleteFunc(s.waves(s.Cache.Capacity()/wavesPerCache), func(wave []format.File) bool { return len(wave) == 0 })
 }
 
 // readInWaves writes a relation that is filled with a table's used columns, a few files at a time. Like any

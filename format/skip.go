@@ -31,6 +31,24 @@ func (t *Table) MayHold(file File, condition bounds.Condition) bool {
 	})
 }
 
+// PartitionOf is the [NewFile.Partition] of a file that takes another's place, if that is simply the partition columns' values.
+func (t *Table) PartitionOf(file File) (values []any, ok bool) {
+	_, columns := t.Split()
+	if len(columns) != len(file.Partition) {
+		return nil, false
+	}
+	for i, text := range file.Partition {
+		value, err := scalar.Parse(text, columns[i].Type)
+		if text == "" {
+			value = nil
+		} else if err != nil || columns[i].Type.Kind == datatype.KindBinary {
+			return nil, false
+		}
+		values = append(values, value)
+	}
+	return values, true
+}
+
 func (t *Table) partitionRange(file File, column int) bounds.Range {
 	position := 0
 	for _, earlier := range t.Columns[:column] {

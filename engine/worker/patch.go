@@ -13,9 +13,22 @@ import (
 // patchShare divides the memory cap. The engine takes two thirds of it, and more at times.
 const patchShare = 6
 
+// patchVerb starts the one statement that is not the engine's.
+const patchVerb = "PATCH "
+
+// Patch is a query that patches files. [PatchResults] reads its answer.
+func Patch(request patch.Request) (Query, error) {
+	text, err := json.Marshal(request)
+	return Query{SQL: patchVerb + string(text)}, err
+}
+
 // answerPatch gives a row for each file.
-func answerPatch(ctx context.Context, patcher *patch.Patcher, request *patch.Request, begin func(*arrow.Schema), emit func(arrow.RecordBatch) error) error {
-	results, err := patcher.Run(ctx, request)
+func answerPatch(ctx context.Context, patcher *patch.Patcher, text string, begin func(*arrow.Schema), emit func(arrow.RecordBatch) error) error {
+	var request patch.Request
+	if err := json.Unmarshal([]byte(text), &request); err != nil {
+		return err
+	}
+	results, err := patcher.Run(ctx, &request)
 	if err != nil {
 		return err
 	}
@@ -34,7 +47,7 @@ func answerPatch(ctx context.Context, patcher *patch.Patcher, request *patch.Req
 	return writer.Flush()
 }
 
-// PatchResults appends those in a batch of the answer to a query with [Query.Patch].
+// PatchResults appends those in a batch of the answer to a [Patch].
 func PatchResults(results []patch.Result, batch arrow.RecordBatch) ([]patch.Result, error) {
 	for row := range int(batch.NumRows()) {
 		results = append(results, patch.Result{})

@@ -17,8 +17,6 @@ import (
 	"net"
 	"os"
 	"syscall"
-
-	"tarn/format/patch"
 )
 
 const bufferSize = 64 << 10
@@ -35,7 +33,6 @@ type Config struct {
 type request struct {
 	SQL    string
 	Inputs []inputHeader
-	Patch  *patch.Request `json:",omitempty"`
 }
 
 type inputHeader struct {

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"strings"
 	"syscall"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -120,8 +121,8 @@ func execute(
 		_, _ = in.ReadByte() // returns only when either end closes
 		cancel()
 	}()
-	if asked.Patch != nil {
-		return answerPatch(ctx, patcher, asked.Patch, begin, emit)
+	if request, isPatch := strings.CutPrefix(asked.SQL, patchVerb); isPatch {
+		return answerPatch(ctx, patcher, request, begin, emit)
 	}
 	return session.Query(ctx, asked.SQL, begin, emit)
 }

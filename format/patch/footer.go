@@ -110,7 +110,28 @@ func (s *source) readFooter(room int64) error {
 	if s.described, err = metadata.NewFileMetaData(encoded, nil); err != nil {
 		return err
 	}
-	return thrift.Unmarshal(compact, encoded, &s.footer)
+	if err := thrift.Unmarshal(compact, encoded, &s.footer); err != nil {
+		return err
+	}
+	s.unifyOrders()
+	return nil
+}
+
+// unifyOrders forgets the bounds that are in any order but their type's.
+func (s *source) unifyOrders() {
+	orders := slices.Repeat([]parquet.ColumnOrder{{Value: &parquet.TypeDefinedOrder{}}}, s.described.NumColumns())
+	for _, group := range s.Groups {
+		for i := range group.Chunks {
+			usual := false
+			if i < len(s.Orders) {
+				_, usual = s.Orders[i].Value.(*parquet.TypeDefinedOrder)
+			}
+			if known := &group.Chunks[i].Meta.Statistics; !usual {
+				*known = statistics{Nulls: known.Nulls}
+			}
+		}
+	}
+	s.Orders = orders
 }
 
 func (s *source) read(into []byte, offset, size int64) ([]byte, error) {

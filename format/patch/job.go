@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	parquet "github.com/parquet-go/parquet-go/format"
-
 	"tarn/internal/errs"
 )
 
@@ -101,12 +99,6 @@ func (j *job) check() error {
 	}
 	if !j.Dropped.IsEmpty() && slices.ContainsFunc(j.leaves, func(l leaf) bool { return l.repeated }) {
 		return errors.New("rows are dropped from arrays or maps")
-	}
-	if len(j.source.Orders) != len(j.leaves) || slices.ContainsFunc(j.source.Orders, func(order parquet.ColumnOrder) bool {
-		_, usual := order.Value.(*parquet.TypeDefinedOrder)
-		return !usual
-	}) {
-		return errors.New("the statistics are in an unknown order")
 	}
 	var rows int64
 	for _, group := range j.source.Groups {

@@ -48,7 +48,9 @@ type page struct {
 	stored []byte
 }
 
-func (p page) uncompressedSize() int64 { return int64(len(p.stored)) + int64(p.UncompressedSize-p.Size) }
+func (p page) uncompressedSize() int64 {
+	return int64(len(p.stored)) + int64(p.UncompressedSize-p.Size)
+}
 
 // indexed reports whether the page's values are indices into its chunk's dictionary.
 func (p page) indexed() bool {

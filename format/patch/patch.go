@@ -12,6 +12,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"golang.org/x/sync/errgroup"
@@ -69,6 +70,16 @@ type Result struct {
 type ColumnStats struct {
 	Path []string
 	format.ColumnStats
+}
+
+// Observed is for [format.NewFile].
+func (r Result) Observed(path []string) (format.ColumnStats, bool) {
+	for _, column := range r.Columns {
+		if slices.Equal(column.Path, path) {
+			return column.ColumnStats, true
+		}
+	}
+	return format.ColumnStats{}, false
 }
 
 // Patcher bounds what all requests take together.
