@@ -73,7 +73,7 @@ func (r *rewriting) rewrite(ctx context.Context, bin format.Bin, dir string) ([]
 	if r.Order != "" { // each tile is written as if it were a partition
 		plan = analyze.Tiled(table, r.keys, format.Slices(min((bin.Size()+r.FileSize-1)/r.FileSize, maxTiles), len(r.keys)))
 		tile := datatype.Field{Name: "tile", Type: datatype.Long}
-		layout = &format.Table{Columns: append(slices.Clip(layout.Columns), format.Column{Field: tile, Stored: tile, Partition: true})}
+		layout = layout.With(format.Column{Field: tile, Stored: tile, Partition: true})
 	}
 	files, err := r.writeFiles(ctx, plan, layout, dir)
 	if err != nil {

@@ -71,6 +71,9 @@ func selectUsed(columns []datatype.Field, used []bool, first int) string {
 // readFiles writes the relation of some of a table's files, with the table's columns in order. Only JSON
 // needs to be told which are used: DuckDB finds that out for the files that it reads itself.
 func (c *compiler) readFiles(source *fileSource, files []format.File, used []bool) string {
+	if slices.ContainsFunc(files, func(file format.File) bool { return file.Layout != nil }) {
+		return c.readLayouts(source, files)
+	}
 	values, plain := make([]string, len(source.Columns)), source.Encoding == format.Parquet
 	var partitions []datatype.Field
 	var partitionNames []string
@@ -78,6 +81,8 @@ func (c *compiler) readFiles(source *fileSource, files []format.File, used []boo
 		switch values[i] = fmt.Sprintf("f%d", i); {
 		case column.Partition:
 			partitions, partitionNames, plain = append(partitions, column.Field), append(partitionNames, values[i]), false
+		case column.Inherited != nil:
+			values[i], plain = inherited(values[i], column.Inherited, files), false
 		case column.Locator:
 			values[i], plain = locator(files), false
 		case column.Type.Contains(datatype.KindVariant) || column.Type.IsNested() && !column.Type.Equal(column.Stored.Type):
@@ -108,7 +113,7 @@ func locator(files []format.File) string {
 	for i, file := range files {
 		starts[i] = strconv.FormatInt(int64(file.Number)<<positionBits, 10)
 	}
-	return fmt.Sprintf("CAST('[%s]' AS BIGINT[])[CAST(file_index AS BIGINT) + 1] + file_row_number", strings.Join(starts, ","))
+	return byFile(starts) + " + file_row_number"
 }
 
 // readStored writes a relation that has file_index, and the columns that files hold, named by their position

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/hex"
 	"strconv"
 	"strings"
 
@@ -24,7 +25,14 @@ func (e *Engine) writeFiles(ctx context.Context, plan analyze.Plan, layout *form
 	if query.SQL, err = sqlgen.WriteParquet(query.SQL, layout, dir); err != nil {
 		return nil, err
 	}
+	var keys []datatype.Type
+	for _, derived := range layout.Derived {
+		keys = append(keys, derived.Type)
+	}
 	_, partitions := layout.Split()
+	for _, column := range partitions {
+		keys = append(keys, column.Type)
+	}
 	_, err = e.run(ctx, query, func(batch arrow.RecordBatch) error {
 		column := func(name string) arrow.Array { return batch.Column(batch.Schema().FieldIndices(name)[0]) }
 		for row := range int(batch.NumRows()) {
@@ -33,8 +41,8 @@ func (e *Engine) writeFiles(ctx context.Context, plan analyze.Plan, layout *form
 				Size:     int64(column("file_size_bytes").(*array.Uint64).Value(row)),
 				Observed: observedStats(column("column_statistics").(*array.Map), row),
 			}
-			for i, partition := range partitions {
-				value, err := partitionValue(entries(column("partition_keys").(*array.Map), row)[sqlgen.PartitionKey(i)], partition.Type)
+			for i, key := range keys {
+				value, err := partitionValue(entries(column("partition_keys").(*array.Map), row)[sqlgen.PartitionKey(i)], key)
 				if err != nil {
 					return err
 				}
@@ -54,6 +62,10 @@ func partitionValue(key string, t datatype.Type) (any, error) {
 	text, present := strings.CutPrefix(key, sqlgen.PresentMark)
 	if !present {
 		return nil, nil
+	}
+	if t.Kind == datatype.KindBinary {
+		data, err := hex.DecodeString(text)
+		return string(data), err
 	}
 	if t.IsDatetime() {
 		t = datatype.Long

@@ -9,7 +9,10 @@ import (
 
 // Definition is what a table is declared to be.
 type Definition struct {
-	Columns     []datatype.Field
+	// Format is empty for that of the table, or Delta if it is new.
+	Format  string
+	Columns []datatype.Field
+	// PartitionBy holds the names of columns, and for Iceberg also transforms, in SQL.
 	PartitionBy []string
 	Comment     string
 	Properties  map[string]string
@@ -52,7 +55,7 @@ var ChangeType = datatype.Field{Name: "_change_type", Type: datatype.String}
 type NewFile struct {
 	Path       string
 	Size, Rows int64
-	// Partition holds a value of package scalar for each partition column, in the order of the table's columns.
+	// Partition holds values of package scalar: those of [Table.Derived], then those of the partition columns, in the table's order.
 	Partition []any
 	Cube      Cube
 	// Observed finds a column, or a field of a struct, by its stored names.

@@ -1,6 +1,6 @@
 // Package format describes a table as the files that hold its rows, whatever lists them: a Delta log
-// (package delta) or a folder (package folder). The engine reads a [Table], writes a [Change], and knows
-// nothing of either.
+// (package delta), Iceberg's manifests (package iceberg) or a folder (package folder). The engine reads a
+// [Table], writes a [Change], and knows nothing of these.
 package format
 
 import (
@@ -39,11 +39,17 @@ type Table struct {
 	// holds the stored name of each field inside a column, by its id. Without ByID, it holds the columns' too, if any.
 	ByID        bool
 	NestedNames map[int]string
-	CSV         CSVOptions
-	Rules       catalog.TableRules
+	// InnerByID is set if ids find the fields inside columns too.
+	InnerByID bool
+	// Derived holds what else the rows of a new file share, besides the values of partition columns.
+	Derived []Derived
+	CSV     CSVOptions
+	Rules   catalog.TableRules
 	// Thins is set if a change may mark rows as deleted instead of rewriting their file, and Feeds if it must
 	// also write down the rows that it changes.
 	Thins, Feeds bool
+	// Rewrites names the statements that may not thin, though others may.
+	Rewrites []string
 }
 
 // Column is a table's column.
@@ -57,12 +63,16 @@ type Column struct {
 	Partition bool
 	// Locator marks a column that the engine adds to tell where each row is stored.
 	Locator bool
+	// Inherited is nil unless files leave out values that follow from what the table says of them.
+	Inherited *Inheritance
 }
 
 // FieldID is a field's id in Parquet. Inner follows the children of its type. In Delta, only structs' fields have ids.
 type FieldID struct {
 	ID    int
 	Inner []FieldID
+	// Absent is the field's value, of package scalar, in a file that lacks it.
+	Absent any
 }
 
 // CSVOptions says how CSV files are written. An empty Quote means that fields are never quoted.
@@ -81,11 +91,14 @@ type File struct {
 	// Rows counts deleted rows too, and is zero if it is not known.
 	Rows int64
 	// Partition holds a value for each partition column, in the order of the table's columns. Empty is NULL.
+	// Without such columns, it only tells which files may be merged.
 	Partition []string
 	// Deleted is nil if all rows count.
 	Deleted Deletions
 	// Statistics is nil if there are none.
 	Statistics Statistics
+	// Layout is nil unless the file stores the table's columns in another way.
+	Layout *Table
 }
 
 // Deletions names the rows of a file that no longer count.

@@ -53,6 +53,8 @@ type Arrangement struct {
 	ClusterBy []int
 	// FileSize is zero unless the table names one.
 	FileSize int64
+	// Carried are further columns, which queries do not see, and which a row takes along when it moves.
+	Carried []Column
 }
 
 // Rewrite chooses files whose rows are worth writing anew.

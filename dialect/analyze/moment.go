@@ -1,6 +1,8 @@
 package analyze
 
 import (
+	"strconv"
+	"strings"
 	"time"
 
 	"tarn/catalog"
@@ -17,6 +19,9 @@ func MomentOf(source syntax.Source, node syntax.Moment, env *Environment) (_ cat
 
 func (a *analyzer) moment(node syntax.Moment) catalog.Moment {
 	value := a.expr(node.Value, &scope{})
+	if name, ok := refName(value); ok && !node.Timestamp {
+		return catalog.Moment{Name: name}
+	}
 	switch t := value.Type(); {
 	case node.Timestamp && (t.IsDatetime() || t.Kind == datatype.KindString):
 		value = a.apply(node.Value, "unix_micros", a.coerce(value, datatype.Timestamp))
@@ -35,4 +40,15 @@ func (a *analyzer) moment(node syntax.Moment) catalog.Moment {
 		return catalog.Moment{Time: new(time.UnixMicro(number))}
 	}
 	return catalog.Moment{Version: number}
+}
+
+// refName reads a string that is no number as the name of a branch or tag.
+func refName(value Expr) (string, bool) {
+	literal, ok := value.(*Literal)
+	if !ok || literal.DataType.Kind != datatype.KindString {
+		return "", false
+	}
+	name, _ := literal.Value.(string)
+	_, err := strconv.ParseInt(strings.TrimSpace(name), 10, 64)
+	return name, err != nil && name != ""
 }

@@ -43,10 +43,34 @@ type Range struct {
 	// Min and Max bound the values that are not NULL. They need not be among them, and are nil if unknown.
 	Min, Max          any
 	NoNulls, AllNulls bool
+	// Sieve may be nil.
+	Sieve Sieve
+}
+
+// Sieve knows of values between a range's bounds that are not in the rows.
+type Sieve interface {
+	// Admits is false only for those.
+	Admits(value any) bool
+}
+
+// Intersect is what two ranges of the same rows tell together.
+func (r Range) Intersect(other Range) Range {
+	if r.Min == nil || other.Min != nil && Compare(other.Min, r.Min) > 0 {
+		r.Min = other.Min
+	}
+	if r.Max == nil || other.Max != nil && Compare(other.Max, r.Max) < 0 {
+		r.Max = other.Max
+	}
+	if r.NoNulls, r.AllNulls = r.NoNulls || other.NoNulls, r.AllNulls || other.AllNulls; r.Sieve == nil {
+		r.Sieve = other.Sieve
+	}
+	return r
 }
 
 // Exactly is the range of a column that has one value, or nil, in every row.
-func Exactly(value any) Range { return Range{value, value, value != nil, value == nil} }
+func Exactly(value any) Range {
+	return Range{Min: value, Max: value, NoNulls: value != nil, AllNulls: value == nil}
+}
 
 // Always reports whether c says nothing.
 func (c Condition) Always() bool { return c.Operator == And && len(c.Terms) == 0 }
@@ -63,7 +87,7 @@ func (c Condition) MayHold(rangeOf func(path []int) Range) bool {
 	if c.Operator == IsNull {
 		return !r.NoNulls
 	}
-	return !r.AllNulls && c.mayHoldBetween(r.Min, r.Max)
+	return !r.AllNulls && c.mayHoldBetween(r.Min, r.Max) && (c.Operator != In || r.Sieve == nil || slices.ContainsFunc(c.Values, r.Sieve.Admits))
 }
 
 func (c Condition) mayHoldBetween(low, high any) bool {

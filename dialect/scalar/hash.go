@@ -10,6 +10,7 @@ import (
 	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
+	"github.com/twmb/murmur3"
 
 	"tarn/catalog/datatype"
 )
@@ -30,6 +31,19 @@ var hashKernels = map[string]Kernel{
 			return fmt.Sprintf("%x", sha512.Sum512(data))
 		}
 		return nil
+	}),
+	// Iceberg's, of a whole number, a decimal or bytes.
+	"bucket_hash": total(datatype.Long, func(args Args) any {
+		var data []byte
+		switch value := args[0].(type) {
+		case int64:
+			data = binary.LittleEndian.AppendUint64(nil, uint64(value))
+		case Decimal:
+			data = twosComplement(value)
+		default:
+			data = []byte(args.text(0))
+		}
+		return int64(murmur3.Sum32(data) & math.MaxInt32)
 	}),
 	// (value, type)
 	"hash":     hasher(murmur).kernel(),

@@ -75,8 +75,8 @@ func (p *parser) createClause(create *Create) bool {
 		p.expect(")")
 	case create.Kind == catalog.Table && p.accept("PARTITIONED BY"):
 		create.PartitionBy = parenthesizedList(p, func() string {
-			if next := p.peekAt(1).key; next == "," || next == ")" {
-				return p.identifier()
+			if p.atPartitionField() {
+				return p.partitionField().String()
 			}
 			create.Columns = append(create.Columns, p.columnDefinition(create))
 			return create.Columns[len(create.Columns)-1].Name

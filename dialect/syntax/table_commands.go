@@ -90,7 +90,7 @@ func (p *parser) tableCommand() TableCommand {
 		return restore
 	}
 	// These start as other statements do.
-	for _, parse := range []func() TableCommand{p.describeTable, p.replaceWhere, p.clone, p.alterColumns, p.upkeep} {
+	for _, parse := range []func() TableCommand{p.describeTable, p.replaceWhere, p.clone, p.alterPartitions, p.alterColumns, p.upkeep} {
 		before := *p
 		before.ahead, before.parameters = slices.Clone(p.ahead), parameters{}
 		if command := parse(); command != nil {

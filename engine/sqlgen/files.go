@@ -34,7 +34,7 @@ func ReadUniformParquet(files []string) string {
 }
 
 // ReadParquet reads a table's stored columns from files, of which there is at least one. It names each
-// after its position in the table: f0, f1 and so on. A file that lacks one gives NULL. Rows is an
+// after its position in the table: f0, f1 and so on. A file that lacks one gives its Absent. Rows is an
 // estimate, or zero.
 func ReadParquet(files []string, table *format.Table, rows int64) string {
 	var schema []string
@@ -45,7 +45,7 @@ func ReadParquet(files []string, table *format.Table, rows int64) string {
 		}
 		if !column.Partition && !column.Locator {
 			// Renaming keeps a column from shadowing one of DuckDB's virtual ones, such as file_row_number.
-			schema = append(schema, fmt.Sprintf("%s: {name: 'f%d', type: %s, default_value: NULL}", key, i, Text(storedType(column.Stored.Type, table))))
+			schema = append(schema, key+": "+storedField(fmt.Sprint("f", i), column.Stored.Type, column.FieldID, table))
 		}
 	}
 	options := "hive_partitioning = false"
@@ -53,6 +53,22 @@ func ReadParquet(files []string, table *format.Table, rows int64) string {
 		options += fmt.Sprintf(", explicit_cardinality = %d", rows)
 	}
 	return fmt.Sprintf("read_parquet(%s, schema = MAP {%s}, %s)", pathList(files), strings.Join(schema, ", "), options)
+}
+
+// storedField describes a column, or a part of one, to DuckDB's reader.
+func storedField(name string, t datatype.Type, id format.FieldID, table *format.Table) string {
+	absent, inner := "NULL", ""
+	if id.Absent != nil {
+		absent = "CAST(" + literal(&analyze.Literal{Value: id.Absent, DataType: t}) + " AS VARCHAR)"
+	}
+	if names, children := childNames(t), t.Children(); table.InnerByID && t.IsNested() {
+		parts := make([]string, len(children))
+		for i, child := range children {
+			parts[i] = fmt.Sprint(id.Inner[i].ID, ": ", storedField(names[i], child, id.Inner[i], table))
+		}
+		inner = ", children: MAP {" + strings.Join(parts, ", ") + "}"
+	}
+	return fmt.Sprintf("{name: %s, type: %s, default_value: %s%s}", Text(name), Text(storedType(t, table)), absent, inner)
 }
 
 // Renamed gives the fields inside a value the names that they have in t, by position.

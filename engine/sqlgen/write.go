@@ -21,13 +21,16 @@ const (
 // keyPrefix is random so that no stored column has it.
 var keyPrefix = "p" + strings.ToLower(rand.Text()[:10])
 
-// PartitionKey names a table's partition column in the result of [WriteParquet].
+// PartitionKey names a table's derived value, or after those its partition column, in the result of [WriteParquet].
 func PartitionKey(position int) string { return fmt.Sprint(keyPrefix, position) }
 
 // WriteParquet writes the rows of a [Query] to uniquely named files under dir, as a table stores them. Its result describes each file.
 func WriteParquet(query string, layout *format.Table, dir string) (_ string, err error) {
 	defer errs.Catch(&err)
 	var items, keys, ids []string
+	for i, derived := range layout.Derived {
+		items, keys = append(items, derivedKey(derived, layout)+" AS "+PartitionKey(i)), append(keys, PartitionKey(i))
+	}
 	for i, column := range layout.Columns {
 		value, name := fmt.Sprint("r", i), analyze.PhysicalName(column.Stored.Name)
 		switch {
@@ -77,14 +80,20 @@ func fieldIDs(t datatype.Type, id format.FieldID) string {
 	if id.ID != 0 {
 		entries = append(entries, fmt.Sprint("__duckdb_field_id: ", id.ID))
 	}
-	names := map[datatype.Kind][]string{datatype.KindArray: {"element"}, datatype.KindMap: {"key", "value"}}[t.Kind]
-	for _, field := range t.Fields {
-		names = append(names, field.Name)
-	}
+	names := childNames(t)
 	for i, child := range t.Children() {
-		if t.Kind == datatype.KindStruct || child.Contains(datatype.KindStruct) {
+		if t.Kind == datatype.KindStruct || child.Contains(datatype.KindStruct) || i < len(id.Inner) && id.Inner[i].ID != 0 {
 			entries = append(entries, analyze.PhysicalName(names[i])+": "+fieldIDs(child, id.Inner[i]))
 		}
 	}
 	return "{" + strings.Join(entries, ", ") + "}"
+}
+
+// childNames are those that Parquet gives the children of a type.
+func childNames(t datatype.Type) []string {
+	names := map[datatype.Kind][]string{datatype.KindArray: {"element"}, datatype.KindMap: {"key", "value"}}[t.Kind]
+	for _, field := range t.Fields {
+		names = append(names, field.Name)
+	}
+	return names
 }

@@ -98,6 +98,9 @@ func (h *History) After(ctx context.Context, moment time.Time) (_ int64, failure
 
 // Find returns the table as it was.
 func (h *History) Find(ctx context.Context, moment catalog.Moment) (*Snapshot, error) {
+	if moment.Name != "" {
+		return nil, errs.Invalidf("INVALID_TIME_TRAVEL_SPEC", "A Delta table's version is a whole number, not %.100q.", moment.Name)
+	}
 	version := moment.Version
 	if moment.Time != nil {
 		next, err := h.After(ctx, moment.Time.Add(-time.Microsecond))
