@@ -57,6 +57,9 @@ func (s *webStore) Stat(ctx context.Context, at storage.Location) (storage.Entry
 func (*webStore) List(context.Context, storage.Location) ([]storage.Entry, error) {
 	return nil, errors.ErrUnsupported
 }
+func (*webStore) ListAfter(context.Context, storage.Location, string) ([]storage.Entry, error) {
+	return nil, errors.ErrUnsupported
+}
 func (*webStore) MakeDir(context.Context, storage.Location) error { return errors.ErrUnsupported }
 func (*webStore) Put(context.Context, storage.Location, io.Reader, storage.PutMode) error {
 	return errors.ErrUnsupported
