@@ -4,7 +4,6 @@ import (
 	"context"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -18,7 +17,7 @@ import (
 func (x *execution) environment(ctx context.Context) *analyze.Environment {
 	return &analyze.Environment{
 		Namespace: x.Namespace, Zone: x.Zone(), Parameters: x.Parameters, Temporary: x.temporaryViews(),
-		User: x.call.Caller().Name, Groups: sync.OnceValue(x.call.CallerGroups), Now: time.Now(),
+		Identity: x.call.Identity, RecipientProperty: x.call.RecipientProperty, Now: time.Now(),
 		OpenTable: func(name catalog.Name) (*analyze.Table, error) { return x.openTable(ctx, name) },
 		OpenFunction: func(name catalog.Name) (*analyze.Stored, error) {
 			function, err := x.call.ReadFunction(ctx, name)

@@ -53,7 +53,7 @@ func (x *execution) sharingCommand(ctx context.Context, command syntax.SharingCo
 }
 
 func (x *execution) alterShare(ctx context.Context, share catalog.Name, alter *syntax.AlterShare) (err error) {
-	update := metastore.ShareUpdate{Action: alter.Verb, Kind: alter.Object.Kind, Shared: alter.Terms}
+	update := metastore.ShareUpdate{Action: alter.Verb, Kind: alter.Object.Kind, Shared: alter.Terms, StatesHistory: alter.StatesHistory}
 	if update.Name, err = x.nameOf(alter.Object); err != nil {
 		return err
 	}

@@ -55,16 +55,39 @@ func (c *Call) Actor() string {
 
 // RecipientProperty is a property of the recipient whose call this is, or nil for a principal's call.
 func (c *Call) RecipientProperty(key string) (*string, error) {
-	v := c.request.visit
-	if v == nil {
+	if c.request.visit == nil {
 		return nil, nil
 	}
+	value, err := c.request.visit.property(key)
+	return &value, err
+}
+
+func (v *visit) property(key string) (string, error) {
 	if key == "databricks.name" {
-		return &v.recipient.Name, nil
+		return v.recipient.Name, nil
 	}
 	if value, has := v.properties[key]; has {
-		return &value, nil
+		return value, nil
 	}
-	// NULL could open rows, as in coalesce(current_recipient('region'), region) = region.
-	return nil, errs.Invalidf("RECIPIENT_PROPERTY_NOT_FOUND", "The recipient lacks a property that decides what it may read.")
+	return "", errMissingProperty() // NULL could open rows, as in coalesce(current_recipient('region'), region) = region
+}
+
+const missingPropertyClass = "RECIPIENT_PROPERTY_NOT_FOUND"
+
+func errMissingProperty() error {
+	return errs.Invalidf(missingPropertyClass, "The recipient lacks a property that decides what it may read. The provider must set it.")
+}
+
+// Identity is whom current_user() and is_member() describe. A recipient is in no group, and so could be shown more than
+// the share's owner is: only the owner's own views and functions may ask about one.
+func (c *Call) Identity() (name string, groups []string, _ error) {
+	if c.request.visit == nil {
+		return c.Actor(), c.CallerGroups(), nil
+	}
+	for _, object := range c.entered {
+		if !c.subject.Caller().Is(object.Owner) {
+			return "", nil, errs.Deniedf("%s depends on who reads it, so only its owner can share it.", object.SQL())
+		}
+	}
+	return c.Actor(), nil, nil
 }

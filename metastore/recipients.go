@@ -204,8 +204,16 @@ func (m *Metastore) pendingToken(snapshot *catalog.Snapshot, code, address strin
 	return recipient, token.ID, err
 }
 
-// CheckActivation starts the call of whoever holds an activation link, if that still works.
-func (m *Metastore) CheckActivation(origin audit.Origin, code string) (*Call, error) {
+// CheckActivation refuses an activation link that no longer works.
+func (m *Metastore) CheckActivation(origin audit.Origin, code string) error {
+	c, err := m.enterByLink(origin, code)
+	if err != nil {
+		return err
+	}
+	return c.Run(func() error { return c.note(action{service: catalogService, name: "getActivationUrlInfo"}, nil) })
+}
+
+func (m *Metastore) enterByLink(origin audit.Origin, code string) (*Call, error) {
 	snapshot, err := m.store.Current()
 	if err != nil {
 		return nil, err
@@ -220,7 +228,7 @@ func (m *Metastore) CheckActivation(origin audit.Origin, code string) (*Call, er
 
 // Activate gives out the token of an activation link, once.
 func (m *Metastore) Activate(origin audit.Origin, code string) (profile RecipientProfile, _ error) {
-	c, err := m.CheckActivation(origin, code)
+	c, err := m.enterByLink(origin, code)
 	if err != nil {
 		return profile, err
 	}

@@ -18,8 +18,10 @@ type ShareUpdate struct {
 	Action string
 	Kind   catalog.Kind
 	Name   catalog.Name
-	// Shared gives the terms. REMOVE can find its object by As instead of Name.
+	// Shared gives the terms. UPDATE keeps those that are zero, and REMOVE can find its object by As instead of Name.
 	catalog.Shared
+	// StatesHistory is set if History is meant even though it is false.
+	StatesHistory bool
 }
 
 // SharedInfo is what a share's managers may know of an object in it.
@@ -82,9 +84,7 @@ func (m *Metastore) updateShare(ctx context.Context, e *edit, share *catalog.Obj
 		if i < 0 {
 			return nil, errs.New(errs.NotFound, "SHARED_OBJECT_NOT_FOUND", "The %s %s is not in the share.", update.Kind.Lower(), update.Name.SQL())
 		}
-		if update.As == nil {
-			update.As = held[i].As
-		}
+		update.keep(held[i])
 		if held = slices.Delete(held, i, i+1); update.Action == "REMOVE" {
 			return held, nil
 		}
@@ -104,6 +104,19 @@ func (m *Metastore) updateShare(ctx context.Context, e *edit, share *catalog.Obj
 		return nil, errShareFull()
 	}
 	return append(held, added), nil
+}
+
+// keep fills in what an update leaves unsaid, so that it never shares more by omission.
+func (u *ShareUpdate) keep(old catalog.Shared) {
+	if u.As == nil {
+		u.As = old.As
+	}
+	if u.Partitions == nil {
+		u.Partitions = old.Partitions
+	}
+	if u.Comment, u.History = cmp.Or(u.Comment, old.Comment), u.History || old.History && !u.StatesHistory; u.History {
+		u.StartVersion = cmp.Or(u.StartVersion, old.StartVersion)
+	}
 }
 
 // findShared prefers the name that an object is shared as.
@@ -128,6 +141,9 @@ func (m *Metastore) prepareShared(ctx context.Context, e *edit, share *catalog.O
 	}
 	if err := cmp.Or(e.subject.RequireShareable(object), e.ownerOf(share).RequireShareable(object)); err != nil {
 		return shared, err
+	}
+	if len(shared.Partitions) == 0 {
+		shared.Partitions = nil
 	}
 	if shared.Object, shared.Added = object.ID, e.stamp(); shared.As == nil {
 		shared.As = object.FullName()[1:]
@@ -160,6 +176,8 @@ func checkTerms(shared catalog.Shared, object Info) error {
 	switch {
 	case shared.History && !isDelta && object.Kind != catalog.Schema:
 		return errs.Invalidf("DELTA_ONLY_OPERATION", "Only a Delta table can be shared with its history.")
+	case len(shared.Partitions) > 0 && !isDelta:
+		return errs.Invalidf("DELTA_ONLY_OPERATION", "Only a Delta table can be shared by partition. Share a view of the rows instead.")
 	case shared.StartVersion != 0 && !(shared.History && isDelta):
 		return errs.BadValuef("A start version is for a table that is shared with its history.")
 	case shared.StartVersion < 0 || !object.External && shared.StartVersion > object.Version:

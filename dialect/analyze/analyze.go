@@ -46,10 +46,11 @@ type Environment struct {
 	// Temporary holds the session's views, by folded name.
 	Temporary map[string]*Stored
 	Namespace
-	User string
-	// Groups returns the folded names of the user's groups.
-	Groups func() []string
-	Now    time.Time
+	// Identity returns the caller's name, and the folded names of its groups.
+	Identity func() (name string, groups []string, _ error)
+	// RecipientProperty is nil where current_recipient cannot be used, and returns nil if the caller is no recipient.
+	RecipientProperty func(key string) (*string, error)
+	Now               time.Time
 	// OnClock, if set, hears of each use of Now.
 	OnClock func()
 	// Zone is the session's time zone.

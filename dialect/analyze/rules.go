@@ -24,7 +24,7 @@ func (env *Environment) rule(text, what string, columns []*Column) Expr {
 	value, err := func() (_ Expr, err error) {
 		defer errs.Catch(&err)
 		closed := &Environment{
-			Namespace: DefaultNamespace, User: env.User, Groups: env.Groups, Now: env.Now, Zone: utc.Zone,
+			Namespace: DefaultNamespace, Identity: env.Identity, Now: env.Now, Zone: utc.Zone,
 			OpenTable: func(catalog.Name) (*Table, error) { return nil, errs.Unsupportedf("A subquery") },
 			OpenFunction: func(name catalog.Name) (*Stored, error) {
 				return nil, errs.Unsupportedf("The function %s", quote(name.Last()))

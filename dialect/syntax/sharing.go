@@ -30,6 +30,8 @@ type AlterShare struct {
 	// Object is what is shared. REMOVE also takes the name that it is shared as.
 	Object Securable
 	Terms  catalog.Shared
+	// StatesHistory is set for WITH HISTORY and WITHOUT HISTORY.
+	StatesHistory bool
 }
 
 // ShowShared is SHOW ALL IN SHARE.
@@ -98,9 +100,9 @@ func (p *parser) alterShare(share sharing, verb string) *AlterShare {
 		case p.accept("AS"):
 			alter.Terms.As = p.objectName().Parts
 		case p.acceptAny("WITH HISTORY", "WITH CHANGE DATA FEED") != "":
-			alter.Terms.History = true
+			alter.Terms.History, alter.StatesHistory = true, true
 		case p.accept("WITHOUT HISTORY"):
-			alter.Terms.History = false
+			alter.Terms.History, alter.StatesHistory = false, true
 		default:
 			return alter
 		}

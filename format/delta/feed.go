@@ -108,7 +108,7 @@ func (f *feed) add(ctx context.Context, commit []byte) error {
 		return errs.Invalidf("DELTA_MISSING_CHANGE_DATA", "Version %d has no change feed. It starts once %s is true.",
 			after.Version, features[changeDataFeed].property)
 	}
-	sides, err := sidesOf(commit, before, after)
+	sides, err := sidesOf(commit, before, after, true)
 	if err != nil {
 		return err
 	}
@@ -135,8 +135,8 @@ func (f *feed) add(ctx context.Context, commit []byte) error {
 	return nil
 }
 
-// sidesOf returns a commit's change files or, if it has none, the files that it adds and removes.
-func sidesOf(commit []byte, before, after *Snapshot) ([]side, error) {
+// sidesOf returns the files that a commit adds and removes or, for the change feed, its change files if it has any.
+func sidesOf(commit []byte, before, after *Snapshot, changeFeed bool) ([]side, error) {
 	var written, implied []side
 	imply := func(kind, path string, holder, other *Snapshot) {
 		key, _ := holder.identify(path)
@@ -158,7 +158,7 @@ func sidesOf(commit []byte, before, after *Snapshot) ([]side, error) {
 			imply("delete", entry.Remove.Path, before, after)
 		}
 	})
-	if written != nil {
+	if changeFeed && written != nil {
 		return written, err
 	}
 	return implied, err

@@ -61,11 +61,7 @@ func (d *download) open(ctx context.Context, path string) error {
 }
 
 func (d *download) VisitDownloadFileResponse(w http.ResponseWriter) error {
-	defer d.content.Close()
-	// A browser must never render a user's file as a page of this server.
-	w.Header().Set("Content-Type", "application/octet-stream")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	http.ServeContent(w, &d.request, "", d.entry.Modified, d.content)
+	httpx.ServeFile(w, &d.request, d.entry.Modified, d.content)
 	return nil
 }
 

@@ -39,7 +39,7 @@ func compiles(t *testing.T, sql string) bool {
 			return err
 		}
 		plan, err := analyze.Query(syntax.Source(sql), query, &analyze.Environment{
-			Namespace: analyze.DefaultNamespace, Groups: func() []string { return nil },
+			Namespace: analyze.DefaultNamespace, Identity: func() (string, []string, error) { return "", nil, nil },
 			OpenFunction: func(catalog.Name) (*analyze.Stored, error) { return nil, errs.BadValuef("There are no functions.") },
 			OpenTable:    func(catalog.Name) (*analyze.Table, error) { return nil, errs.BadValuef("There are no tables.") },
 		})
