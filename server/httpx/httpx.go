@@ -60,12 +60,7 @@ func (g Gate) Enter(next http.Handler) http.Handler {
 		g.Fail = Fail
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		address, _, _ := net.SplitHostPort(r.RemoteAddr) // the server only listens on TCP
-		exchange := &Exchange{
-			Origin:  audit.Origin{RequestID: uuid.NewString(), SourceIP: address, UserAgent: r.UserAgent()},
-			BaseURL: baseURL(r),
-		}
-		w.Header().Set(requestIDHeader, exchange.Origin.RequestID)
+		exchange := NewExchange(w, r)
 		operation := g.API.Operations[r.Method+" "+chi.RouteContext(r.Context()).RoutePattern()]
 		if !operation.Public {
 			var err error
@@ -79,6 +74,17 @@ func (g Gate) Enter(next http.Handler) http.Handler {
 		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, exchange)))
 	})
+}
+
+// NewExchange gives a request its id. It has no call yet.
+func NewExchange(w http.ResponseWriter, r *http.Request) *Exchange {
+	address, _, _ := net.SplitHostPort(r.RemoteAddr) // the server only listens on TCP
+	exchange := &Exchange{
+		Origin:  audit.Origin{RequestID: uuid.NewString(), SourceIP: address, UserAgent: r.UserAgent()},
+		BaseURL: baseURL(r),
+	}
+	w.Header().Set(requestIDHeader, exchange.Origin.RequestID)
+	return exchange
 }
 
 func baseURL(r *http.Request) string {
