@@ -33,7 +33,7 @@ ORDER BY event_time`
 func demoCommand() *cobra.Command {
 	var options serveOptions
 	var scale float64
-	cmd := &cobra.Command{Use: "demo", Short: "Run a throwaway server with TPC-H data, and walk through a governed query", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "demo", Short: "Run a throwaway server with sample data, and walk through a governed query", Args: cobra.NoArgs}
 	options.bind(new(pflag.FlagSet)) // for its defaults
 	cmd.Flags().StringVar(&options.listen, "listen", defaultListen, "address to serve HTTP on")
 	cmd.Flags().Float64Var(&scale, "scale", 0.1, "TPC-H scale factor")
@@ -73,11 +73,12 @@ func (d *demo) run(ctx context.Context, url string) error {
 		return err
 	}
 	d.admin = client.Client{URL: url, Token: strings.TrimSpace(string(secret))}
-	for _, step := range []func(context.Context) error{d.loadData, d.addAnalyst, d.walkThrough} {
+	for _, step := range []func(context.Context) error{d.loadData, d.addAnalyst, d.walkThrough, d.buildLakehouse} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
+	d.showTheWay()
 	program, err := os.Executable()
 	d.heading("Tarn is running. Ctrl-C stops it and deletes its data. In another terminal:")
 	fmt.Fprintf(d.out, `

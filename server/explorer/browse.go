@@ -32,7 +32,7 @@ var examples = map[catalog.Kind]func(container string) string{
 	catalog.Function: func(in string) string {
 		return "CREATE FUNCTION " + in + ".my_function(x INT) RETURN x + 1"
 	},
-	catalog.Share: func(string) string { return "CREATE SHARE my_share" },
+	catalog.Share:     func(string) string { return "CREATE SHARE my_share" },
 	catalog.Recipient: func(string) string { return "CREATE RECIPIENT my_partner" },
 	catalog.ExternalLocation: func(string) string {
 		return "CREATE EXTERNAL LOCATION my_lake URL 's3://bucket/path' WITH (STORAGE CREDENTIAL my_credential)"

@@ -115,8 +115,8 @@ type objectView struct {
 }
 
 var sections = map[catalog.Kind]string{
-catalog.ExternalLocation: "storage", catalog.StorageCredential: "storage", catalog.Connection: "storage",
-catalog.Share: "sharing", catalog.Recipient: "sharing",
+	catalog.ExternalLocation: "storage", catalog.StorageCredential: "storage", catalog.Connection: "storage",
+	catalog.Share: "sharing", catalog.Recipient: "sharing",
 }
 
 func objectPage(v *visit) (response, error) {

@@ -24,7 +24,7 @@ func TestDemoShowsARefusalAGrantAndTheirRecords(t *testing.T) {
 		shown.WriteString(lines.Text() + "\n")
 	}
 	story := regexp.MustCompile(`(?s)INSUFFICIENT_PERMISSIONS.*admin> GRANT USE CATALOG.*revenue\n-.*getTable +403\n.*getTable +200\n` +
-		`.*TARN_URL=(\S+).*as the analyst: (\S+)`).FindStringSubmatch(shown.String())
+		`.*ba••••••.*/explorer/\n.*as the admin with: tarn_.*TARN_URL=(\S+).*as the analyst: (\S+)`).FindStringSubmatch(shown.String())
 	if story == nil {
 		t.Fatalf("the demo printed:\n%s", &shown)
 	}

@@ -72,3 +72,20 @@ for (const current of document.querySelectorAll(".tree [aria-current], .graph .s
   if (inner.bottom > outer.bottom) pane.scrollTop = inner.top - outer.top - outer.height / 3;
   if (inner.right > outer.right) pane.scrollLeft = inner.left - outer.left - (outer.width - inner.width) / 2;
 }
+
+// Pointing at a table or column of the lineage graph lights up where its data comes from and goes.
+function trace({ currentTarget: graph, target }) {
+  const [start, curves] = [target.closest("[data-id]")?.dataset.id, [...graph.querySelectorAll(".curve")]];
+  const lit = new Set();
+  for (const [near, far] of [["from", "to"], ["to", "from"]]) {
+    const [reached, leaving] = [new Set([start]), Map.groupBy(curves, (curve) => curve.dataset[near])];
+    for (const id of reached) {
+      for (const curve of leaving.get(id) ?? []) {
+        reached.add(curve.dataset[far]);
+        lit.add(curve).add(curve.dataset[far]);
+      }
+    }
+  }
+  for (const part of graph.querySelectorAll(".curve, [data-id]")) part.classList.toggle("lit", lit.has(part.dataset.id ?? part));
+}
+for (const type of ["pointerover", "focusin"]) document.querySelector(".graph")?.addEventListener(type, trace);
