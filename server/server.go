@@ -19,6 +19,7 @@ import (
 	"tarn/server/cloud"
 	"tarn/server/commits"
 	"tarn/server/connections"
+	"tarn/server/explorer"
 	"tarn/server/files"
 	"tarn/server/httpx"
 	"tarn/server/iceberg"
@@ -54,6 +55,7 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner) (ht
 
 	unity.Mount(router, gate, e)
 	files.Mount(router, gate)
+	explorer.Mount(router, m, runner)
 	statements.Mount(router, gate, runner)
 	admin.Mount(router, gate, e)
 	accounts.Mount(router, gate)
