@@ -71,14 +71,10 @@ func (c *Call) overwriteIceberg(ctx context.Context, name catalog.Name, file sto
 	return IcebergTable{Object: commit.table, Table: state}, err
 }
 
-// readForeign encodes the metadata anew, so that clients get exactly what was checked.
 func (c *Call) readForeign(ctx context.Context, file storage.Location, path string) (state *metadata.Table, root storage.Location, _ error) {
 	document, err := c.readMetadataFile(ctx, file)
 	if err == nil {
-		state, err = metadata.ParseTable(document)
-	}
-	if err == nil {
-		state, err = metadata.EncodeTable(state.Metadata)
+		state, err = metadata.ParseForeign(document.JSON)
 	}
 	if err == nil {
 		root, err = metadata.ParseRoot(state.Location())
@@ -115,7 +111,7 @@ func (c *Call) readMetadataFile(ctx context.Context, file storage.Location) (doc
 	case err != nil && content != opened:
 		return document, metadata.Malformed(err)
 	}
-	return document, err
+	return document, cmp.Or(err, metadata.CheckDepth(document.JSON))
 }
 
 // restoreIceberg is UNDROP, under any free name in the schema, of the managed table or the view whose last metadata file is given.

@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
-	"fmt"
+	"embed"
+	"encoding/json"
 	"net/http"
 	"strings"
+	"text/template"
 
 	"github.com/spf13/cobra"
 
@@ -12,37 +14,53 @@ import (
 	"tarn/openapi/unityapi"
 )
 
-const sparkPreamble = `# For Spark 4.1. This file holds your token: keep it private.
-spark.jars.packages io.delta:delta-spark_4.1_2.13:4.3.1,io.unitycatalog:unitycatalog-spark_4.1_2.13:0.5.0
-spark.sql.extensions io.delta.sql.DeltaSparkSessionExtension
-spark.sql.sources.default delta
-spark.sql.catalog.spark_catalog org.apache.spark.sql.delta.catalog.DeltaCatalog
-spark.hadoop.fs.s3.impl org.apache.hadoop.fs.s3a.S3AFileSystem
-`
+//go:embed connect
+var settingFiles embed.FS
 
-var propertyEscapes = strings.NewReplacer(`\`, `\\`, "=", `\=`, ":", `\:`)
-
-func connectCommand() *cobra.Command {
-	spark := clientCommand("spark CATALOG...", "Print a Spark properties file for catalogs; the first is the default",
-		cobra.MinimumNArgs(1), printSparkProperties)
-	spark.Example = "  (umask 077; tarn connect spark shop > tarn.conf)\n  spark-sql --properties-file tarn.conf"
-	return group("connect", "Print the settings with which another engine uses Tarn", spark)
+// settingEscapes keep a name text in each engine's kind of file.
+var settingEscapes = template.FuncMap{
+	"property":   strings.NewReplacer(`\`, `\\`, "=", `\=`, ":", `\:`).Replace,
+	"literal":    func(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" },
+	"identifier": func(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` },
+	"yaml": func(text string) (string, error) {
+		quoted, err := json.Marshal(text)
+		return string(quoted), err
+	},
 }
 
-func printSparkProperties(ctx context.Context, c console, catalogs []string) error {
-	var text strings.Builder
-	text.WriteString(sparkPreamble)
-	for i, name := range catalogs {
-		var found unityapi.CatalogInfo
-		if err := c.Do(ctx, http.MethodGet, client.Path(client.Unity+"/catalogs", name), nil, &found); err != nil {
+func connectCommand() *cobra.Command {
+	var iceberg bool
+	spark := clientCommand("spark CATALOG...", "Print a Spark properties file for catalogs; the first is the default", cobra.MinimumNArgs(1),
+		func(ctx context.Context, c console, catalogs []string) error {
+			if iceberg {
+				return printSettings("spark-iceberg.conf")(ctx, c, catalogs)
+			}
+			return printSettings("spark.conf")(ctx, c, catalogs)
+		})
+	spark.Flags().BoolVar(&iceberg, "iceberg", false, "use Iceberg's REST catalog, for Iceberg tables, instead of Delta")
+	spark.Example = "  (umask 077; tarn connect spark shop > tarn.conf)\n  spark-sql --properties-file tarn.conf"
+	return group("connect", "Print the settings with which another engine uses Tarn", spark,
+		clientCommand("pyiceberg CATALOG...", "Print a .pyiceberg.yaml for catalogs", cobra.MinimumNArgs(1), printSettings("pyiceberg.yaml")),
+		clientCommand("trino CATALOG", "Print a Trino catalog's properties file", cobra.ExactArgs(1), printSettings("trino.properties")),
+		clientCommand("duckdb CATALOG...", "Print the SQL that attaches catalogs in DuckDB", cobra.MinimumNArgs(1), printSettings("duckdb.sql")),
+	)
+}
+
+// printSettings fills in a file from the folder connect, for catalogs that the caller sees.
+func printSettings(file string) func(context.Context, console, []string) error {
+	return func(ctx context.Context, c console, catalogs []string) error {
+		for i, name := range catalogs {
+			var found unityapi.CatalogInfo
+			if err := c.Do(ctx, http.MethodGet, client.Path(client.Unity+"/catalogs", name), nil, &found); err != nil {
+				return err
+			}
+			catalogs[i] = found.Name
+		}
+		settings, err := template.New(file).Funcs(settingEscapes).ParseFS(settingFiles, "connect/"+file)
+		if err != nil {
 			return err
 		}
-		if name = propertyEscapes.Replace(found.Name); i == 0 {
-			fmt.Fprintf(&text, "spark.sql.defaultCatalog %s\n", name)
-		}
-		fmt.Fprintf(&text, "spark.sql.catalog.%[1]s io.unitycatalog.spark.UCSingleCatalog\nspark.sql.catalog.%[1]s.uri %[2]s\n"+
-			"spark.sql.catalog.%[1]s.token %[3]s\n", name, strings.TrimSuffix(c.URL, "/"), c.Token)
+		url := strings.TrimSuffix(c.URL, "/")
+		return settings.Execute(c.out, map[string]any{"Catalogs": catalogs, "URL": url, "Iceberg": url + client.Iceberg, "Token": c.Token})
 	}
-	_, err := fmt.Fprint(c.out, text.String())
-	return err
 }

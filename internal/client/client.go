@@ -14,8 +14,9 @@ import (
 
 // The prefixes of the APIs.
 const (
-	Unity = "/api/2.1/unity-catalog"
-	Tarn  = "/api/tarn/v1"
+	Unity   = "/api/2.1/unity-catalog"
+	Tarn    = "/api/tarn/v1"
+	Iceberg = Unity + "/iceberg-rest"
 )
 
 // Client is one principal's access to one server.

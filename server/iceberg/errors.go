@@ -66,6 +66,10 @@ func word(ctx context.Context, err error, kind catalog.Kind, name catalog.Name) 
 	switch failure := errs.From(err); failure.Class {
 	case "SCHEMA_NOT_FOUND":
 		return worded{error: err, message: "Namespace does not exist: " + shown(name[:2])}
+	case metadata.MalformedClass:
+		if kind == catalog.View { // for a table, Java's client would not clean up after this type
+			return worded{error: err, kind: "IllegalArgumentException"}
+		}
 	case "SCHEMA_NOT_EMPTY":
 		return worded{err, http.StatusConflict, "NamespaceNotEmptyException", "Namespace " + shown(name) + " is not empty"}
 	case "TABLE_OR_VIEW_NOT_FOUND":

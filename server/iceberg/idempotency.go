@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"tarn/format/iceberg/metadata"
 	"tarn/internal/errs"
 	"tarn/metastore"
 	"tarn/server/httpx"
@@ -16,8 +17,19 @@ import (
 
 type idempotencyKey struct{}
 
+// readIdempotencyKey has the whole body at hand, so it checks its depth too.
 func readIdempotencyKey(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			reject(w, r, err)
+			return
+		}
+		if err := metadata.CheckDepth(body); err != nil {
+			fail(w, r, err)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		text := r.Header.Get("Idempotency-Key")
 		if text == "" {
 			next.ServeHTTP(w, r)
@@ -28,15 +40,9 @@ func readIdempotencyKey(next http.Handler) http.Handler {
 			fail(w, r, errs.BadValuef("The Idempotency-Key must be a UUID."))
 			return
 		}
-		body, err := io.ReadAll(r.Body)
-		if err != nil {
-			reject(w, r, err)
-			return
-		}
 		digest := sha256.New()
 		digest.Write([]byte(r.Method + " " + r.URL.RequestURI() + "\n"))
 		digest.Write(body)
-		r.Body = io.NopCloser(bytes.NewReader(body))
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), idempotencyKey{}, metastore.Idempotency{Key: key, Digest: digest.Sum(nil)})))
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"tarn/catalog"
+	"tarn/format"
 	"tarn/internal/errs"
 	"tarn/metastore"
 	api "tarn/openapi/unityapi"
@@ -141,6 +142,13 @@ func likePattern(pattern string) (*regexp.Regexp, error) {
 
 func (handlers) ListTables(ctx context.Context, r api.ListTablesRequestObject) (api.ListTablesResponseObject, error) {
 	items, next, err := tables.list(ctx, catalog.Name{r.Params.CatalogName, r.Params.SchemaName}, r.Params.MaxResults, r.Params.PageToken)
+	if strings.HasPrefix(httpx.From(ctx).Origin.UserAgent, "polars") { // it fails a whole listing on a format that it does not know
+		for i := range items {
+			if items[i].DataSourceFormat == format.Iceberg {
+				items[i].DataSourceFormat = ""
+			}
+		}
+	}
 	return tableListResponse{Tables: items, NextPageToken: next}, err
 }
 

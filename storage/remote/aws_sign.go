@@ -12,23 +12,30 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/encoding/httpbinding"
+	"github.com/maypok86/otter/v2"
 
 	"tarn/internal/errs"
 	"tarn/storage"
 )
 
 // Address is where a store answers. Endpoint is empty for a cloud's own.
-type Address struct{ Endpoint, Region string }
+type Address struct {
+	Endpoint, Region string
+	// Signs is set if [Client.Sign] can be used for it.
+	Signs bool
+}
 
 // Address tells the holder of a temporary credential where to use it.
 func (c *Client) Address() Address {
 	if d, onS3 := c.driver.(*awsDriver); onS3 {
-		return Address{c.credential.Endpoint, d.s3.Options().Region}
+		return Address{c.credential.Endpoint, d.s3.Options().Region, d.isAWS() || d.Role != ""}
 	}
 	return Address{Endpoint: c.credential.Endpoint}
 }
@@ -61,7 +68,7 @@ var (
 
 const unsignedPayload = "UNSIGNED-PAYLOAD"
 
-// Sign signs a request with Tarn's own keys, if it keeps to the scope. It authorizes nothing.
+// Sign signs a request if it keeps to the scope. It authorizes nothing.
 func (c *Client) Sign(ctx context.Context, scope Scope, asked Request) (Signed, error) {
 	if err := c.admit(scope.Folder, asked.Writes()); err != nil {
 		return Signed{}, err
@@ -74,14 +81,46 @@ func (c *Client) Sign(ctx context.Context, scope Scope, asked Request) (Signed, 
 	if err != nil {
 		return Signed{}, err
 	}
-	options := d.s3.Options()
-	keys, err := options.Credentials.Retrieve(ctx)
+	keys, err := c.signingKeys(ctx, d, scope)
 	if err != nil {
-		return Signed{}, c.explain(err, reading, scope.Folder)
+		return Signed{}, err
 	}
 	request.Header.Set("X-Amz-Content-Sha256", payload)
-	err = v4.NewSigner().SignHTTP(ctx, keys, request, payload, "s3", options.Region, time.Now(), func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
+	err = v4.NewSigner().SignHTTP(ctx, keys, request, payload, "s3", d.s3.Options().Region, time.Now(),
+		func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
 	return Signed{request.URL.String(), request.Header}, err
+}
+
+func (d *awsDriver) isAWS() bool { return d.s3.Options().BaseEndpoint == nil }
+
+type signer struct {
+	client *Client
+	folder storage.Location
+	write  bool
+}
+
+// signers keeps each temporary credential for a third of its life.
+var signers = sync.OnceValue(func() *otter.Cache[signer, Temporary] {
+	return otter.Must(&otter.Options[signer, Temporary]{MaximumSize: 10_000, ExpiryCalculator: otter.ExpiryWriting[signer, Temporary](shortestSession / 3)})
+})
+
+// signingKeys are Tarn's own only on AWS. Other stores let the holder of a signature change parts of the request,
+// such as the list of objects to delete, so there the keys themselves must open no more than the scope.
+func (c *Client) signingKeys(ctx context.Context, d *awsDriver, scope Scope) (_ aws.Credentials, err error) {
+	if d.isAWS() {
+		keys, err := d.s3.Options().Credentials.Retrieve(ctx)
+		return keys, c.explain(err, reading, scope.Folder)
+	}
+	key := signer{c, scope.Folder, scope.Write}
+	temporary, cached := signers().GetIfPresent(key)
+	if !cached {
+		scope = Scope{Folder: scope.Folder, Write: scope.Write, Holder: "signer", Expires: time.Now().Add(shortestSession)}
+		if temporary, err = c.Vend(ctx, scope); err != nil {
+			return aws.Credentials{}, err
+		}
+		signers().Set(key, temporary)
+	}
+	return aws.Credentials{AccessKeyID: temporary.AccessKeyID, SecretAccessKey: string(temporary.SecretKey), SessionToken: string(temporary.Token)}, nil
 }
 
 func errUnsigned(reason string, args ...any) error {

@@ -23,6 +23,7 @@ var (
 	runs    = flag.Int("runs", 9, "timed runs of each query")
 	numbers = flag.String("queries", "all", "TPC-H queries to time, such as 1,3,5")
 	seconds = flag.Int("seconds", 3, "length of each load test")
+	iceberg = flag.Bool("iceberg", false, "time the Iceberg catalog instead")
 )
 
 func main() {
@@ -55,6 +56,9 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	b := &bench{admin: &client.Client{URL: server.URL, Token: token}}
+	if *iceberg {
+		return b.timeIceberg(ctx, dir)
+	}
 	if b.queries, err = tpch.Generate(ctx, dir, *scale); err != nil {
 		return err
 	}

@@ -23,20 +23,8 @@ import (
 	"tarn/tests/harness"
 )
 
-const (
-	lakeRole    = "arn:aws:iam::123456789012:role/lake"
-	seaweedKeys = `{"identities": [
-	  {"name": "owner", "credentials": [{"accessKey": "owner", "secretKey": "owner-secret"}], "actions": ["Admin"]},
-	  {"name": "tarn", "credentials": [{"accessKey": "tarn", "secretKey": "tarn-secret"}], "actions": ["sts:AssumeRole"]},
-	  {"name": "reader", "credentials": [{"accessKey": "reader", "secretKey": "reader-secret"}], "actions": ["Read", "List"]}]}`
-	seaweedRoles = `{
-	  "sts": {"tokenDuration": "1h", "maxSessionLength": "12h", "issuer": "test", "signingKey": "YS1zaWduaW5nLWtleS1mb3ItdGhpcy10ZXN0LW9ubHkh"},
-	  "policy": {"defaultEffect": "Deny"},
-	  "roles": [{"roleName": "lake", "roleArn": "` + lakeRole + `", "attachedPolicies": ["lake"], "trustPolicy":
-	    {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Principal": "*", "Action": ["sts:AssumeRole"]}]}}],
-	  "policies": [
-	    {"name": "lake", "document": {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": ["s3:*"], "Resource": ["*"]}]}}]}`
-)
+// lakeRole is in testdata/seaweed_roles.json.
+const lakeRole = "arn:aws:iam::123456789012:role/lake"
 
 func s3Client(endpoint, id, secret, token string) *s3.Client {
 	return s3.New(s3.Options{
@@ -46,12 +34,14 @@ func s3Client(endpoint, id, secret, token string) *s3.Client {
 }
 
 func startSeaweedFS(t *testing.T) (endpoint string) {
+	testdata, err := filepath.Abs("testdata")
+	must(t, err)
 	port, master := freePort(t), freePort(t)
 	args := []string{
 		"server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=200", "-volume.max=30",
 		"-master.port=" + master, "-s3", "-s3.ip.bind=127.0.0.1", "-s3.port=" + port, "-s3.port.iceberg=0",
 		"-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock",
-		"-s3.config=" + harness.TempFile(t, "keys.json", seaweedKeys), "-s3.iam.config=" + harness.TempFile(t, "roles.json", seaweedRoles),
+		"-s3.config=" + testdata + "/seaweed_keys.json", "-s3.iam.config=" + testdata + "/seaweed_roles.json",
 	}
 	for _, flag := range []string{"master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
 		args = append(args, "-"+flag+"="+freePort(t))

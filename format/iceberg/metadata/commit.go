@@ -18,6 +18,11 @@ import (
 // maxClockLead bounds how far ahead a snapshot may be dated. No later commit could be dated before it.
 const maxClockLead = 10 * time.Minute
 
+// maxUpdates bounds a commit, since the builder looks through the earlier updates for each one.
+const maxUpdates = 20_000
+
+var errTooManyUpdates = errs.Limitf("A commit may have at most %d updates.", maxUpdates)
+
 // Definition is what a table starts with. Its field ids are given anew.
 type Definition struct {
 	Schema     *iceberg.Schema
@@ -61,18 +66,47 @@ func (c Commit) Creates() bool {
 func (c Commit) Location() (location string) {
 	for _, update := range c.Updates {
 		if update.Action() == table.UpdateSetLocation {
-			var set struct{ Location string } // the update's own type is not exported
-			content, _ := json.Marshal(update)
-			_ = json.Unmarshal(content, &set)
-			location = set.Location
+			location = fieldsOf(update).Location
 		}
 	}
 	return location
 }
 
+type updateFields struct {
+	Location  string
+	Snapshots []int64 `json:"snapshot-ids"`
+}
+
+// fieldsOf looks into an update, whose own type is not exported.
+func fieldsOf(update table.Update) (fields updateFields) {
+	content, _ := json.Marshal(update) // it came from JSON
+	_ = json.Unmarshal(content, &fields)
+	return fields
+}
+
+// joinRemovals makes one update of each run that removes snapshots. Some clients send one for each snapshot, and
+// each goes through them all.
+func joinRemovals(updates table.Updates) (joined table.Updates) {
+	var removed []int64
+	for i, update := range updates {
+		if update.Action() != table.UpdateRemoveSnapshots {
+			joined = append(joined, update)
+			continue
+		}
+		removed = append(removed, fieldsOf(update).Snapshots...)
+		if i+1 == len(updates) || updates[i+1].Action() != table.UpdateRemoveSnapshots {
+			joined, removed = append(joined, table.NewRemoveSnapshotsUpdate(removed, false)), nil
+		}
+	}
+	return joined
+}
+
 // Apply returns the metadata that follows base, which is nil for a table's first commit. If nothing changes, that
 // is base itself. An error's code is Conflict if the commit may succeed once it is made anew.
 func (c Commit) Apply(base *Table) (*Table, error) {
+	if c.Updates = joinRemovals(c.Updates); len(c.Updates) > maxUpdates {
+		return nil, errTooManyUpdates
+	}
 	return guarded(func() (*Table, error) {
 		builder, err := c.builder(base)
 		if err != nil {
@@ -123,7 +157,7 @@ const RequirementClass = "ICEBERG_REQUIREMENT_FAILED"
 
 // javaWording is how Iceberg's own catalogs put it, which clients look for.
 var javaWording = strings.NewReplacer(
-	"requirement failed", "Requirement failed", "current schema id has changed", "current schema changed",
+	"requirement failed", "Requirement failed", "UUID mismatch", "UUID does not match", "current schema id has changed", "current schema changed",
 	"default spec id has changed", "default partition spec changed", "sort order id has changed", "sort order changed", " id has changed", " id changed",
 )
 

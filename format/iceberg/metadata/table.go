@@ -36,16 +36,19 @@ type Table struct {
 	Referenced func() ([]byte, error)
 }
 
+// MalformedClass marks metadata that is not valid.
+const MalformedClass = "ICEBERG_INVALID_METADATA"
+
 // Malformed is the error for metadata, or an update of it, that Iceberg's rules forbid.
 func Malformed(cause error) error {
-	return errs.Invalidf("ICEBERG_INVALID_METADATA", "The Iceberg metadata is not valid: %.500s.", strings.TrimSuffix(cause.Error(), "."))
+	return errs.Invalidf(MalformedClass, "The Iceberg metadata is not valid: %.500s.", strings.TrimSuffix(cause.Error(), "."))
 }
 
 // guarded runs iceberg-go on what a client sent. It takes some fields for granted, and panics without them.
 func guarded[T any](work func() (T, error)) (result T, err error) {
 	defer func() {
 		if recover() != nil {
-			err = errs.Invalidf("ICEBERG_INVALID_METADATA", "The Iceberg metadata is not valid: a part that it needs is missing or null.")
+			err = errs.Invalidf(MalformedClass, "The Iceberg metadata is not valid: a part that it needs is missing or null.")
 		}
 	}()
 	return work()
@@ -79,6 +82,17 @@ func EncodeTable(built table.Metadata) (*Table, error) {
 		return nil, err
 	}
 	return ParseTable(Document{JSON: content})
+}
+
+// ParseForeign reads a file that Tarn did not write, and encodes it anew, so that clients get exactly what is checked.
+func ParseForeign(content []byte) (*Table, error) {
+	return guarded(func() (*Table, error) {
+		parsed, err := ParseTable(Document{JSON: content})
+		if err != nil {
+			return nil, err
+		}
+		return EncodeTable(parsed.Metadata)
+	})
 }
 
 func encode(built any) ([]byte, error) {

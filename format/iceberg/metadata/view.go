@@ -75,6 +75,9 @@ type ViewCommit struct {
 
 // Apply returns the metadata that follows base.
 func (c ViewCommit) Apply(base *View) (*View, error) {
+	if len(c.Updates) > maxUpdates {
+		return nil, errTooManyUpdates
+	}
 	return guarded(func() (*View, error) {
 		for _, requirement := range c.Requirements {
 			if err := requirement.Validate(base.Metadata); err != nil {

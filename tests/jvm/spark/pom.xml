@@ -1,4 +1,4 @@
-<!-- What the Spark suite runs. Keep the versions in step with cmd/tarn/connect.go. -->
+<!-- What the Spark suite runs. Keep the versions in step with cmd/tarn/connect/. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>tarn</groupId>
