@@ -52,6 +52,9 @@ func (c *Call) describe(ctx context.Context, objects ...*catalog.Object) ([]Info
 
 func (c *Call) info(object *catalog.Object, body *catalog.Body) Info {
 	info := Info{Object: object, Body: body, OwnerName: c.snapshot.PrincipalName(object.Owner), Storage: c.m.locate(object.Securable)}
+	if object.Kind == catalog.View { // an Iceberg view's folder holds no rows
+		info.Storage = storage.Location{}
+	}
 	if object.Credential != "" {
 		info.CredentialName = cmp.Or(c.snapshot.Securable(object.Credential), &catalog.Securable{}).Name
 	}

@@ -128,10 +128,12 @@ func TestIcebergCommitsRace(t *testing.T) {
 	sameIceberg(t, "the other's", c.load("u").Metadata.Properties, c.load("t").Metadata.Properties)
 
 	// A branch's snapshot whose sequence number was taken meanwhile can be made anew.
-	stale := c.load("t")
-	c.must("POST", icebergTables+"/t", stale.appending(20, "append"))
-	_, updates, _ := strings.Cut(strings.ReplaceAll(stale.appending(21, "append"), "main", "side"), "],")
-	c.refused("POST", icebergTables+"/t", "{"+updates, http.StatusConflict, "CommitFailedException")
+	earlier := c.load("t")
+	c.must("POST", icebergTables+"/t", earlier.appending(20, "append"))
+	for _, stale := range []icebergReply{earlier, empty} {
+		_, updates, _ := strings.Cut(strings.ReplaceAll(stale.appending(21, "append"), "main", "side"), "],")
+		c.refused("POST", icebergTables+"/t", "{"+updates, http.StatusConflict, "CommitFailedException")
+	}
 }
 
 func TestIcebergSnapshotsExpire(t *testing.T) {

@@ -128,6 +128,8 @@ func (c Commit) Apply(base *Table) (*Table, error) {
 			return nil, Malformed(errors.New("a table's UUID cannot change"))
 		case built.LastUpdatedMillis() > time.Now().Add(maxClockLead).UnixMilli():
 			return nil, Malformed(errors.New("a snapshot is dated in the future; check the writer's clock"))
+		case base != nil && built.LastSequenceNumber() < base.LastSequenceNumber(): // the builder lets a branch's first snapshot through
+			return nil, errOtherBranch(errors.New("a later sequence number is taken"))
 		}
 		return EncodeTable(built)
 	})
@@ -165,6 +167,10 @@ func failedRequirement(cause error) error {
 	return errs.New(errs.Conflict, RequirementClass, "%.500s", javaWording.Replace(cause.Error()))
 }
 
+func errOtherBranch(cause error) error {
+	return errs.New(errs.Conflict, RequirementClass, "Requirement failed: another branch was written meanwhile: %.300s", cause)
+}
+
 // explainUpdate sorts the builder's errors, which only their text tells apart.
 func explainUpdate(update table.Update, err error) error {
 	switch {
@@ -173,7 +179,7 @@ func explainUpdate(update table.Update, err error) error {
 	case err == nil, update.Action() == table.UpdateRemoveSnapshotRef: // a ref that is missing is gone
 		return nil
 	case strings.Contains(err.Error(), "than last sequence number"), strings.Contains(err.Error(), "behind table next-row-id"):
-		return failedRequirement(errors.New("Requirement failed: another branch was written meanwhile: " + err.Error()))
+		return errOtherBranch(err)
 	}
 	return Malformed(errors.New(update.Action() + ": " + err.Error()))
 }
