@@ -14,6 +14,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"tarn/internal/errs"
+	"tarn/internal/memo"
 	"tarn/storage"
 )
 
@@ -52,7 +53,7 @@ func (r *seekingReader) ReadAt(into []byte, offset int64) (int, error) {
 
 // Footers remembers the schemas of Parquet files.
 type Footers struct {
-	schemas *otter.Cache[footerKey, *arrow.Schema]
+	schemas memo.Cache[footerKey, *arrow.Schema]
 }
 
 type footerKey struct {

@@ -12,6 +12,7 @@ import (
 	"tarn/catalog/store"
 	"tarn/federation"
 	"tarn/internal/errs"
+	"tarn/internal/memo"
 )
 
 // A source closes its idle connections itself. It is kept well beyond any statement that may still use it.
@@ -20,7 +21,7 @@ const sourceLifetime = 48 * time.Hour
 // sources holds this replica's pools of connections to foreign systems.
 type sources struct {
 	guard *federation.Guard
-	open  *otter.Cache[sourceKey, federation.Source]
+	open  memo.Cache[sourceKey, federation.Source]
 }
 
 // sourceKey has the connection's revision, so that a change binds the next request.

@@ -10,6 +10,7 @@ import (
 
 	"tarn/catalog"
 	"tarn/internal/errs"
+	"tarn/internal/memo"
 	"tarn/internal/postgres"
 )
 
@@ -27,7 +28,7 @@ type cachedBody struct {
 	size int
 }
 
-func newBodyCache() *otter.Cache[catalog.ID, cachedBody] {
+func newBodyCache() memo.Cache[catalog.ID, cachedBody] {
 	return otter.Must(&otter.Options[catalog.ID, cachedBody]{
 		MaximumWeight: bodyCacheBytes,
 		Weigher:       func(_ catalog.ID, cached cachedBody) uint32 { return uint32(cached.size + bodyOverhead) },

@@ -16,10 +16,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/maypok86/otter/v2"
 
 	"tarn/catalog"
 	"tarn/internal/batch"
+	"tarn/internal/memo"
 	"tarn/internal/postgres"
 )
 
@@ -29,7 +29,7 @@ const reloadTimeout = 5 * time.Minute
 type Store struct {
 	pool      *pgxpool.Pool
 	checks    *batch.Queue[struct{}, *state]
-	bodies    *otter.Cache[catalog.ID, cachedBody]
+	bodies    memo.Cache[catalog.ID, cachedBody]
 	advancing sync.Mutex
 	current   atomic.Pointer[state]
 	reloads   atomic.Int64

@@ -15,6 +15,7 @@ import (
 
 	"tarn/format"
 	"tarn/internal/errs"
+	"tarn/internal/memo"
 	"tarn/storage"
 )
 
@@ -26,7 +27,7 @@ const (
 
 // Cache remembers what was read from tables' manifests and delete files, which never change.
 type Cache struct {
-	read    *otter.Cache[cacheKey, cached]
+	read    memo.Cache[cacheKey, cached]
 	footers format.Footers
 }
 
