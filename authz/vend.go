@@ -28,6 +28,10 @@ type VendTerms struct {
 	Write  bool
 	// Until is when a grant or a membership that the permit rests on expires, or zero.
 	Until time.Time
+	// Shelf, if set, names the folder of the subject's copies of a table. The permit is for that, and not for the table's own.
+	Shelf string
+	// Converted is set if the permit also opens the Iceberg metadata that Tarn makes of a Delta table.
+	Converted bool
 }
 
 var vendPrivileges = map[catalog.Kind][3][]catalog.Privilege{
@@ -41,6 +45,18 @@ var vendPrivileges = map[catalog.Kind][3][]catalog.Privilege{
 // table's is for reading whatever is asked, unless it is catalog-managed: its commits are Tarn's alone, and
 // several clients that only read ask to write.
 func (s *Subject) Vend(object *catalog.Object, use Use) (VendPermit, error) {
+	permit, err := s.vendUnprotected(object, use)
+	if err == nil {
+		err = s.requireOpenFiles(object, "Direct access to files")
+	}
+	if err != nil {
+		return VendPermit{}, err
+	}
+	return permit, nil
+}
+
+// vendUnprotected leaves row filters and masks to its caller.
+func (s *Subject) vendUnprotected(object *catalog.Object, use Use) (VendPermit, error) {
 	privileges, hasFiles := vendPrivileges[object.Kind]
 	if !hasFiles || object.Builtin || object.Foreign {
 		return VendPermit{}, s.Refuse(object, "%s has no files for an outside engine to reach. Query it with SQL.", object.SQL())
@@ -58,9 +74,6 @@ func (s *Subject) Vend(object *catalog.Object, use Use) (VendPermit, error) {
 	if err := s.Require(outside.Object, outside.Privilege); err != nil {
 		return VendPermit{}, err
 	}
-	if err := s.requireOpenFiles(object, "Direct access to files"); err != nil {
-		return VendPermit{}, err
-	}
 	until := earlier(s.Until(object, privileges[use]...), s.Until(outside.Object, outside.Privilege))
 	if object.Kind == catalog.Model && use != Reading {
 		if err := s.RequireManager(object); err != nil {
@@ -68,7 +81,7 @@ func (s *Subject) Vend(object *catalog.Object, use Use) (VendPermit, error) {
 		}
 		until = earlier(until, s.Until(s.authority(object), catalog.Manage))
 	}
-	return VendPermit{VendTerms{object, use != Reading, until}}, nil
+	return VendPermit{VendTerms{Object: object, Write: use != Reading, Until: until}}, nil
 }
 
 // Terms returns what the permit allows.

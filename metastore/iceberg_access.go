@@ -37,9 +37,9 @@ func (c *Call) permitIceberg(ctx context.Context, ref TableRef, use authz.Use) (
 		return authz.VendPermit{}, err
 	}
 	if table.Metadata == "" { // it is another format's, which Iceberg's clients only read
-		use = authz.Reading
+		return c.subject.VendConverted(table)
 	}
-	return c.subject.Vend(table, use)
+	return c.subject.VendOrCopy(table, use)
 }
 
 func (c *Call) accessAction(ref TableRef, use authz.Use) action {
@@ -71,13 +71,15 @@ func (c *Call) vendIceberg(ctx context.Context, ref TableRef, use authz.Use) (Ic
 			return access, err
 		}
 		terms, _ := permit.Terms() // it was just issued
-		folder := c.m.locate(terms.Object.Securable)
-		if access.Vended, err = c.vendFolder(ctx, permit, folder); err != nil {
-			return access, err
-		}
-		access.Address, err = c.addressOf(ctx, folder)
-		return access, err
+		return c.accessTo(ctx, permit, c.m.folderOf(terms))
 	})
+}
+
+func (c *Call) accessTo(ctx context.Context, permit authz.VendPermit, folder storage.Location) (access IcebergAccess, err error) {
+	if access.Vended, err = c.vendFolder(ctx, permit, folder); err == nil {
+		access.Address, err = c.addressOf(ctx, folder)
+	}
+	return access, err
 }
 
 // addressOf says where the store around a folder answers.
@@ -102,7 +104,7 @@ type IcebergStorage struct {
 
 // IcebergStorage describes the storage of a table that the call has loaded.
 func (c *Call) IcebergStorage(ctx context.Context, table IcebergTable) (IcebergStorage, error) {
-	folder := c.m.locate(table.Object.Securable)
+	folder := c.m.folderOf(authz.VendTerms{Object: table.Object, Shelf: table.shelf})
 	address, err := c.addressOf(ctx, folder)
 	return IcebergStorage{folder, address, c.m.config.Storage.CredentialLifetime, c.subject.Missing(table.Object, catalog.Modify) == nil}, err
 }
@@ -121,7 +123,7 @@ func (c *Call) SignIceberg(ctx context.Context, ref TableRef, request remote.Req
 			return remote.Signed{}, err
 		}
 		terms, _ := permit.Terms() // it was just issued
-		folder := c.m.locate(terms.Object.Securable)
+		folder := c.m.folderOf(terms)
 		if folder.Scheme() == "file" { // as with a credential, there are no keys to use
 			return remote.Signed{URL: request.URL, Headers: http.Header{}}, nil
 		}

@@ -53,7 +53,7 @@ func (c *Call) FindIceberg(ctx context.Context, kind catalog.Kind, name catalog.
 
 func (m *Metastore) findServed(ctx context.Context, v *view, kind catalog.Kind, name catalog.Name) (*catalog.Object, error) {
 	if object, err := v.find(kind, name); err == nil && object.Kind == kind {
-		if body, err := m.body(ctx, object); err != nil || servedAsIceberg(object, body) {
+		if body, err := m.body(ctx, object); err != nil || servedAsIceberg(object, body) || m.loadsUnlisted(ctx, v, object) {
 			return object, err
 		}
 	}

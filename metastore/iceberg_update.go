@@ -127,6 +127,9 @@ func (v *view) findIceberg(kind catalog.Kind, name catalog.Name) (*catalog.Objec
 		return nil, err
 	case object.Kind != kind:
 		return nil, errs.New(errs.NotFound, "TABLE_OR_VIEW_NOT_FOUND", "%s is a %s.", name.SQL(), object.Kind.Lower())
+	case isDelta(object):
+		return nil, errs.New(errs.NotFound, "TABLE_OR_VIEW_NOT_FOUND",
+			"%s is not an Iceberg table. Iceberg's clients never change a Delta table, and read it if it has UniForm.", name.SQL())
 	case object.Format != format.Iceberg:
 		return nil, errs.New(errs.NotFound, "TABLE_OR_VIEW_NOT_FOUND", "%s is not an Iceberg %s.", name.SQL(), kind.Lower())
 	}

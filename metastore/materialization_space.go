@@ -83,6 +83,9 @@ func (m *Metastore) discardMaterializations(ctx context.Context, where string, a
 
 // sweepMaterializations deletes what has expired, and the folders that no row claims.
 func (m *Metastore) sweepMaterializations(ctx context.Context) error {
+	if _, err := m.exec(ctx, `DELETE FROM scan_plans WHERE expires_at <= now()`); err != nil {
+		return err
+	}
 	if err := m.discardMaterializations(ctx, `expires_at <= now()`); err != nil {
 		return err
 	}

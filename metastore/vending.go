@@ -122,13 +122,21 @@ func (c *Call) VendModelVersion(ctx context.Context, name catalog.Name, number i
 	})
 }
 
+// folderOf is what a permit opens.
+func (m *Metastore) folderOf(terms authz.VendTerms) storage.Location {
+	if terms.Shelf != "" {
+		return m.shelfFolder(terms.Shelf)
+	}
+	return m.locate(terms.Object.Securable)
+}
+
 // vend is the only way to a credential. The folder must lie inside what the permit is for.
 func (c *Call) vend(ctx context.Context, permit authz.VendPermit, folder storage.Location) (remote.Temporary, error) {
 	terms, err := permit.Terms()
 	if err != nil {
 		return remote.Temporary{}, err
 	}
-	if !c.m.locate(terms.Object.Securable).Contains(folder) {
+	if !c.m.folderOf(terms).Contains(folder) {
 		return remote.Temporary{}, errors.New("the folder lies outside what the permit is for")
 	}
 	scope := remote.Scope{
@@ -144,6 +152,9 @@ func (c *Call) vend(ctx context.Context, permit authz.VendPermit, folder storage
 	client, err := c.m.clientFor(ctx, c.snapshot, folder)
 	if err != nil {
 		return remote.Temporary{}, err
+	}
+	if terms.Converted && terms.Object.External && client.SameAs(c.m.stores.root) {
+		scope.AlsoReads = c.m.uniformFolder(terms.Object.Securable)
 	}
 	return client.Vend(ctx, scope)
 }

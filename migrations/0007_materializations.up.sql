@@ -16,3 +16,15 @@ CREATE TABLE materializations (
     -- While it is being built, this is the builder's lease.
     expires_at timestamptz NOT NULL
 );
+
+-- What is needed to give the same tasks of an Iceberg scan again, on any replica. A client that loses its plan makes another.
+CREATE UNLOGGED TABLE scan_plans (
+    id         uuid PRIMARY KEY,
+    author     uuid        NOT NULL,
+    table_id   uuid        NOT NULL,
+    -- NULL once it is cancelled. Not jsonb, which cannot hold every string.
+    scan       bytea,
+    -- The materialization that holds its rows, if one does.
+    copy       uuid,
+    expires_at timestamptz NOT NULL
+);

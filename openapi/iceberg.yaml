@@ -72,6 +72,7 @@ paths:
       parameters:
         - *delegation
         - {name: If-None-Match, in: header, schema: *string}
+        - {name: X-Client-Version, in: header, schema: *string}
         - {name: snapshots, in: query, description: all or refs., schema: *string}
       responses: {"200": *metadata, "304": {description: The ETag is still the table's.}}
     post:

@@ -63,7 +63,7 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner) (ht
 	cloud.Mount(router, gate)
 	connections.Mount(router, gate)
 	commits.Mount(router, gate)
-	iceberg.Mount(router, gate)
+	iceberg.Mount(router, gate, e)
 	return router, nil
 }
 

@@ -207,6 +207,7 @@ type LoadIcebergTableParams struct {
 	// XIcebergAccessDelegation vended-credentials, remote-signing, or both.
 	XIcebergAccessDelegation string `json:"X-Iceberg-Access-Delegation,omitempty"`
 	IfNoneMatch              string `json:"If-None-Match,omitempty"`
+	XClientVersion           string `json:"X-Client-Version,omitempty"`
 }
 
 // VendIcebergTableParams defines parameters for VendIcebergTable.
@@ -1139,6 +1140,25 @@ func (siw *ServerInterfaceWrapper) LoadIcebergTable(w http.ResponseWriter, r *ht
 		}
 
 		params.IfNoneMatch = IfNoneMatch
+
+	}
+
+	// ------------- Optional header parameter "X-Client-Version" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("X-Client-Version")]; found {
+		var XClientVersion string
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "X-Client-Version", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "X-Client-Version", valueList[0], &XClientVersion, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "X-Client-Version", Err: err})
+			return
+		}
+
+		params.XClientVersion = XClientVersion
 
 	}
 

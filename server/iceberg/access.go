@@ -29,9 +29,7 @@ type access struct {
 }
 
 func accessTo(ctx context.Context, table metastore.IcebergTable, delegation string) (a access, err error) {
-	if a.table = table; table.Closed {
-		return a, nil
-	}
+	a.table = table
 	if a.IcebergStorage, err = httpx.Call(ctx).IcebergStorage(ctx, table); err != nil || a.Folder.Scheme() == "file" {
 		return a, err
 	}
@@ -125,9 +123,15 @@ func EncodeCredential(temporary remote.Temporary, address remote.Address) api.Ic
 
 func (handlers) VendIcebergTable(ctx context.Context, r api.VendIcebergTableRequestObject) (api.VendIcebergTableResponseObject, error) {
 	ref := metastore.TableRef{Name: catalog.Name{r.Catalog, r.Namespace, r.Table}, ID: catalog.ID(r.Params.TableID)}
-	vended, err := httpx.Call(ctx).VendIceberg(ctx, ref)
+	var vended metastore.IcebergAccess
+	var err error
+	if r.Params.PlanID == "" {
+		vended, err = httpx.Call(ctx).VendIceberg(ctx, ref)
+	} else {
+		vended, err = httpx.Call(ctx).VendScanPlan(ctx, ref, catalog.ID(r.Params.PlanID))
+	}
 	credentials := []api.IcebergCredential{EncodeCredential(vended.Temporary, vended.Address)}
-	return api.VendIcebergTable200JSONResponse{StorageCredentials: credentials}, word(ctx, err, catalog.Table, ref.Name)
+	return api.VendIcebergTable200JSONResponse{StorageCredentials: credentials}, wordPlan(ctx, err, ref.Name, noSuchPlan)
 }
 
 func (handlers) SignIcebergRequest(ctx context.Context, r api.SignIcebergRequestRequestObject) (api.SignIcebergRequestResponseObject, error) {

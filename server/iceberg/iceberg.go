@@ -12,6 +12,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"tarn/catalog"
+	"tarn/engine"
 	"tarn/internal/errs"
 	"tarn/metastore"
 	"tarn/openapi"
@@ -28,8 +29,9 @@ const (
 type handlers struct{ endpoints []string }
 
 // Mount adds the protocol's routes.
-func Mount(router chi.Router, gate httpx.Gate) {
+func Mount(router chi.Router, gate httpx.Gate, e *engine.Engine) {
 	gate.Fail = fail
+	mountPlanning(router, gate, e)
 	strict := api.NewStrictHandlerWithOptions(handlers{endpointsOf(gate.API)}, []api.StrictMiddlewareFunc{httpx.Run},
 		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: reject, ResponseErrorHandlerFunc: fail})
 	api.HandlerWithOptions(strict,

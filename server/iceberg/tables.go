@@ -80,6 +80,9 @@ func (handlers) LoadIcebergTable(ctx context.Context, r api.LoadIcebergTableRequ
 		return nil, errs.BadValuef("The parameter snapshots must be %s or %s.", allSnapshots, namedSnapshots)
 	}
 	table, err := httpx.Call(ctx).LoadIceberg(ctx, name)
+	if err == nil {
+		err = requirePlanner(ctx, table, r.Params.XClientVersion)
+	}
 	if err != nil {
 		return nil, word(ctx, err, catalog.Table, name)
 	}

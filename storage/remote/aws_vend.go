@@ -90,6 +90,10 @@ func (d *awsDriver) sessionPolicy(scope Scope, cutShort bool) string {
 	if d.Endpoint != "" { // SeaweedFS takes the listed prefix, not the bucket, for the resource
 		statements = append(statements, statement{"Allow", []string{"s3:ListBucket"}, []string{bucket + "/" + inside}, conditions{}})
 	}
+	if also := scope.AlsoReads; !also.IsZero() {
+		other := strings.TrimSuffix(bucket, scope.Folder.Host()) + also.Host() + "/" + policyEscapes.Replace(prefixOf(also)) + "*"
+		statements = append(statements, statement{"Allow", []string{"s3:GetObject"}, []string{other}, conditions{}})
+	}
 	if d.Endpoint == "" || d.KMSKey != "" { // a bucket may have a default key that the credential does not name
 		statements = append(statements, statement{"Allow", keys, []string{"*"}, conditions{"StringLike": {"kms:ViaService": {"s3.*"}}}})
 	}

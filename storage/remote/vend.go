@@ -12,6 +12,8 @@ import (
 type Scope struct {
 	Folder storage.Location
 	Write  bool
+	// AlsoReads is a second folder, or zero. Only S3 heeds it.
+	AlsoReads storage.Location
 	// Holder names the principal in the cloud's own logs, where it can.
 	Holder string
 	// Expires is when the credential should end. A cloud's own limits may make that later, but never
@@ -29,6 +31,12 @@ type Temporary struct {
 	AccessKeyID string
 	SecretKey   Secret
 	Token       Secret
+}
+
+// SameAs reports whether both clients are the same to the same store. Other may be nil.
+func (c *Client) SameAs(other *Client) bool {
+	return other != nil && c.credential.Identity == other.credential.Identity && c.credential.Endpoints == other.credential.Endpoints &&
+		c.credential.Region == other.credential.Region
 }
 
 // Vend has the cloud issue a credential for one folder. It authorizes nothing.
