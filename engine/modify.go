@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 
-
 	"tarn/catalog"
 	"tarn/catalog/datatype"
 	"tarn/dialect/analyze"
@@ -19,6 +18,7 @@ import (
 type modification struct {
 	*execution
 	*analyze.Modification
+	verb  string
 	write *metastore.TableWrite
 	// located is the table with a last column that says where each row is stored.
 	located *analyze.Table
@@ -39,7 +39,7 @@ func (x *execution) modify(ctx context.Context, name catalog.Name, node *syntax.
 	if err != nil {
 		return err
 	}
-	m := &modification{execution: x, write: write, located: withLocator(table), touched: map[int]*touchedRows{}}
+	m := &modification{execution: x, verb: node.Verb, write: write, located: withLocator(table), touched: map[int]*touchedRows{}}
 	if m.Modification, err = analyze.Modify(syntax.Source(x.SQL), node, table, m.located, *targetOf(write), x.environment(ctx)); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 	"github.com/apache/arrow-go/v18/arrow"
@@ -95,7 +96,7 @@ func (m *modification) sortFiles(ctx context.Context, change *format.Change) (co
 		switch counted := int64(positions.Maximum()) < file.Rows; {
 		case counted && int64(positions.GetCardinality()) == file.Rows:
 			change.Remove, partial = append(change.Remove, file), append(partial, file)
-		case counted && source.Thins:
+		case counted && source.Thins && !slices.Contains(source.Rewrites, m.verb):
 			change.Thin, partial = append(change.Thin, format.Thinned{File: file, Positions: positions}), append(partial, file)
 		default:
 			change.Remove, copied = append(change.Remove, file), append(copied, file)

@@ -24,11 +24,11 @@ const minPatchedRows = 10_000
 func (m *modification) patchFiles(ctx context.Context, changes *analyze.Table, files []format.File) (added []format.NewFile, rest []format.File, err error) {
 	layout, overwritten := m.write.Layout, m.Overwritten()
 	fits := len(layout.Columns) == len(m.located.Columns)-1 && !datatype.Struct(layout.Fields()...).Contains(datatype.KindVariant) &&
-		!slices.ContainsFunc(overwritten, func(i int) bool { return layout.Columns[i].Partition || layout.Columns[i].Type.IsNested() })
+		!slices.ContainsFunc(overwritten, func(i int) bool { return layout.Places(i) || layout.Columns[i].Type.IsNested() })
 	var chosen []format.File
 	for _, file := range files {
 		_, placed := layout.PartitionOf(file)
-		if fits && placed && file.Rows >= minPatchedRows && m.touched[file.Number].count() <= file.Rows/2 {
+		if fits && placed && file.Layout == nil && file.Rows >= minPatchedRows && m.touched[file.Number].count() <= file.Rows/2 {
 			chosen = append(chosen, file)
 		} else {
 			rest = append(rest, file)

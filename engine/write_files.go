@@ -67,7 +67,7 @@ func partitionValue(key string, t datatype.Type) (any, error) {
 		data, err := hex.DecodeString(text)
 		return string(data), err
 	}
-	if t.IsDatetime() {
+	if t.IsDatetime() || t.IsIntegral() {
 		t = datatype.Long
 	}
 	return scalar.Parse(text, t)

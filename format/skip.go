@@ -31,8 +31,11 @@ func (t *Table) MayHold(file File, condition bounds.Condition) bool {
 	})
 }
 
-// PartitionOf is the [NewFile.Partition] of a file that takes another's place, if that is simply the partition columns' values.
+// PartitionOf is the [NewFile.Partition] of a file that takes another's place, if that is known.
 func (t *Table) PartitionOf(file File) (values []any, ok bool) {
+	if placed, ok := file.Statistics.(Placed); ok {
+		return placed.DerivedValues()
+	}
 	_, columns := t.Split()
 	if len(columns) != len(file.Partition) {
 		return nil, false

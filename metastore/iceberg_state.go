@@ -12,6 +12,7 @@ import (
 	"tarn/catalog"
 	"tarn/format/iceberg"
 	"tarn/format/iceberg/metadata"
+	"tarn/internal/memo"
 	"tarn/storage"
 )
 
@@ -24,13 +25,17 @@ const (
 	parsedWeight = 4
 )
 
-type icebergStates = otter.Cache[catalog.ID, *metadata.Table]
+// icebergStates remembers metadata by the id of its body, and which files it leads to.
+type icebergStates struct {
+	memo.Cache[catalog.ID, *metadata.Table]
+	icebergFiles
+}
 
 func (m *Metastore) openIceberg(context.Context) error {
-	m.icebergStates = otter.Must(&otter.Options[catalog.ID, *metadata.Table]{
+	m.icebergStates = &icebergStates{otter.Must(&otter.Options[catalog.ID, *metadata.Table]{
 		MaximumWeight: icebergCacheBytes,
 		Weigher:       func(_ catalog.ID, state *metadata.Table) uint32 { return uint32(len(state.JSON) * parsedWeight) },
-	})
+	}), newIcebergFiles()}
 	return nil
 }
 

@@ -24,13 +24,16 @@ type ledger interface {
 	// checkComplete refuses a table whose folder has versions that the catalog lacks. Their files would count as orphans.
 	checkComplete(context.Context) error
 	// release comes before VACUUM deletes what only the versions need that were replaced before cutoff.
+	// If it makes a version, it moves the write's base there.
 	release(ctx context.Context, cutoff time.Time) error
 }
 
 // open finds the table's folder, and the version that the write starts from.
 func (w *TableWrite) open(ctx context.Context) (err error) {
 	m := w.call.m
-	w.root, w.ledger = m.locate(w.table.Securable), deltaLedger{w}
+	if w.root, w.ledger = m.locate(w.table.Securable), (deltaLedger{w}); w.table.Format == format.Iceberg {
+		w.ledger = icebergLedger{w}
+	}
 	if w.store, err = m.storeFor(ctx, w.call.snapshot, w.root); err != nil {
 		return err
 	}

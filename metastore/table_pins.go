@@ -71,6 +71,17 @@ func (c *Call) pin(ctx context.Context, root storage.Location, snapshot format.S
 	return nil
 }
 
+// advance moves the pins that the statement of ctx has on a table to a later version.
+func (p *pins) advance(ctx context.Context, root storage.Location, version int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for held := range p.held {
+		if held.root == root && held.ended == ctx.Done() {
+			held.Oldest = version
+		}
+	}
+}
+
 // tableAt is nil for a folder that is no table's.
 func (m *Metastore) tableAt(snapshot *catalog.Snapshot, root storage.Location) *catalog.Securable {
 	if table := snapshot.Securable(catalog.ID(root.Name())); table != nil && m.locate(table) == root {

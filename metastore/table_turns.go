@@ -107,6 +107,19 @@ func (t *turns) enterCommit(ctx context.Context, c *Call, table catalog.ID, pinn
 	return h.release, err
 }
 
+// enterRewrite is the first half of [turns.enterCommit], for a commit that takes its turn at a version later.
+func (t *turns) enterRewrite(ctx context.Context, c *Call, table catalog.ID, conflicts bool) (leave func(), err error) {
+	joined, part := t.join(table)
+	h := &held{part}
+	if conflicts {
+		err = h.take(ctx, c, &joined.rewrite, everyone)
+	}
+	if err != nil {
+		h.release()
+	}
+	return h.release, err
+}
+
 // Retrying runs a statement that writes to a table, and after a conflict runs it again on a newer snapshot. From
 // the second attempt on, this replica's other rewrites of the table wait for it, and from the third its appends too.
 func (c *Call) Retrying(ctx context.Context, name catalog.Name, statement func() error) error {

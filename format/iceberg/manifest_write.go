@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
@@ -64,7 +65,7 @@ type Entries struct {
 // Manifest makes a manifest. The schema must have the spec's source columns.
 func (d *Draft) Manifest(spec iceberg.PartitionSpec, schema *iceberg.Schema, content iceberg.ManifestContent, entries Entries) (iceberg.ManifestFile, error) {
 	var encoded bytes.Buffer
-	writer, err := iceberg.NewManifestWriter(d.FormatVersion, &encoded, spec, schema, d.SnapshotID, iceberg.WithManifestWriterContent(content))
+	writer, err := iceberg.NewManifestWriter(d.FormatVersion, &encoded, forAvro(spec), schema, d.SnapshotID, iceberg.WithManifestWriterContent(content))
 	for i := 0; err == nil && i < len(entries.Kept); i++ {
 		err = writer.Existing(entries.Kept[i])
 	}
@@ -83,6 +84,20 @@ func (d *Draft) Manifest(spec iceberg.PartitionSpec, schema *iceberg.Schema, con
 	at := d.newFile("", "-m0.avro")
 	d.files = append(d.files, draftFile{at, encoded.Bytes()})
 	return writer.ToManifestFile(Path(at), int64(encoded.Len()))
+}
+
+var avroName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+
+// forAvro renames the fields whose names Avro forbids. Readers go by id.
+func forAvro(spec iceberg.PartitionSpec) iceberg.PartitionSpec {
+	var fields []iceberg.PartitionField
+	for _, field := range spec.Fields() {
+		if !avroName.MatchString(field.Name) {
+			field.Name = fmt.Sprint("_partition_field_", field.FieldID)
+		}
+		fields = append(fields, field)
+	}
+	return iceberg.NewPartitionSpecID(spec.ID(), fields...)
 }
 
 // List makes the manifest list of a snapshot, which has its id, parent and sequence number, and has the snapshot name it.

@@ -39,11 +39,11 @@ type cached struct {
 }
 
 // NewCache returns an empty, bounded memory.
-func NewCache(footers format.Footers) *Cache {
+func NewCache() *Cache {
 	return &Cache{otter.Must(&otter.Options[cacheKey, cached]{
 		MaximumWeight: cacheBytes,
 		Weigher:       func(key cacheKey, c cached) uint32 { return uint32(min(len(key.what)+c.bytes, cacheBytes)) },
-	}), footers}
+	}), format.NewFooters()}
 }
 
 // remember returns what read gave for what, which also tells the memory that this takes. Nobody may change it.

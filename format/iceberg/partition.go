@@ -172,3 +172,18 @@ func (s *Snapshot) numberedSpec(fields []iceberg.PartitionField) *iceberg.Partit
 	}
 	return new(iceberg.NewPartitionSpec(fields...))
 }
+
+// DerivedValues implements [format.Placed].
+func (f *dataFile) DerivedValues() (values []any, _ bool) {
+	if int(f.file.SpecID()) != f.snapshot.Metadata.DefaultPartitionSpec() {
+		return nil, false
+	}
+	for _, field := range f.snapshot.liveFields() {
+		source, _ := f.snapshot.schema.FindTypeByID(field.SourceID())
+		value, known := columnValue(f.file.Partition()[field.FieldID], field.Transform.ResultType(source))
+		if values = append(values, value); !known {
+			return nil, false
+		}
+	}
+	return values, true
+}
