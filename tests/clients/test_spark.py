@@ -4,67 +4,18 @@ Unity Catalog's Spark connector is replaced by the stand-in in tests/jvm/spark, 
 the path of its jar.
 """
 
-import json
-import os
-import subprocess
 import uuid
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from conftest import TarnError
-from maven import fetch_jars
-
-SOURCES = Path(__file__).parent.parent / "jvm" / "spark"
-LIBRARIES = SOURCES / "target" / "dependency" / "*"
-OPENED = (
-    "java.lang java.lang.invoke java.io java.net java.nio java.util java.util.concurrent sun.nio.ch sun.util.calendar"
-)
-SMALL_AND_LOCAL = """
-spark.master local[2]
-spark.driver.host 127.0.0.1
-spark.driver.bindAddress 127.0.0.1
-spark.ui.enabled false
-spark.log.level WARN
-spark.sql.session.timeZone UTC
-spark.sql.shuffle.partitions 1
-spark.sql.leafNodeDefaultParallelism 1
-spark.sql.codegen.wholeStage false
-spark.databricks.delta.snapshotPartitions 1
-"""
-
-
-class SparkError(Exception):
-    """A statement failed; the text has every cause."""
-
-
-@dataclass
-class Spark:
-    process: subprocess.Popen
-    log: Path
-    user: str
-    catalog: str
-    delta_api: bool
-
-    def sql(self, *statements):
-        for statement in statements:
-            print(" ".join(statement.split()), file=self.process.stdin, flush=True)
-            line = self.process.stdout.readline()
-            assert line, self.log.read_text()[-5000:]
-            answer = json.loads(line)
-            if "error" in answer:
-                raise SparkError(f"{statement}: {answer['error']}")
-        return answer["rows"]
+from spark import SparkError, build_classpath, run_spark
 
 
 @pytest.fixture(scope="module")
 def classpath(tmp_path_factory):
-    fetch_jars(SOURCES)
-    classes, connector = tmp_path_factory.mktemp("classes"), os.environ.get("SPARK_CONNECTOR")
-    sources = [SOURCES / "SqlLines.java"] if connector else SOURCES.glob("*.java")
-    subprocess.run(["javac", "-proc:none", "-nowarn", "-cp", LIBRARIES, "-d", classes, *sources], check=True)
-    return os.pathsep.join(str(entry) for entry in (classes, connector, LIBRARIES) if entry)
+    return build_classpath(tmp_path_factory.mktemp("classes"))
 
 
 @pytest.fixture(scope="module", params=[True, False], ids=["delta_api", "preview_api"])
@@ -78,25 +29,11 @@ def spark(request, admin, classpath, tmp_path_factory):
         f"GRANT USE CATALOG, USE SCHEMA, CREATE TABLE, EXTERNAL USE SCHEMA ON CATALOG {name} TO {name}",
         f"GRANT SELECT, MODIFY ON CATALOG {name} TO admin",
     )
-    settings = user.cli("connect", "spark", name) + SMALL_AND_LOCAL
+    settings = user.cli("connect", "spark", name)
     if not request.param:
         settings += f"spark.sql.catalog.{name}.deltaRestApi.enabled false\n"
-    (folder / "tarn.conf").write_text(settings)
-    command = ["java", "-Xmx2g", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", f"-Djava.io.tmpdir={folder}"]
-    command += [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in OPENED.split()]
-    with (folder / "spark.log").open("w") as log:
-        process = subprocess.Popen(
-            [*command, "-cp", classpath, "SqlLines", "tarn.conf"],
-            cwd=folder,
-            env={**os.environ, "SPARK_LOCAL_IP": "127.0.0.1"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            text=True,
-        )
-    with process:
-        yield Spark(process, folder / "spark.log", name, name, request.param)
-        process.terminate()
+    with run_spark(settings, classpath, folder, user=name, catalog=name, delta_api=request.param) as running:
+        yield running
 
 
 def both(spark, admin, query):
