@@ -44,7 +44,7 @@ func (s *Subject) Keeps(table *catalog.Object, seal catalog.Seal) bool {
 
 // requireOpenFiles refuses a table's files, which hold every row and value that it has had.
 func (s *Subject) requireOpenFiles(table *catalog.Object, what string) error {
-	return cmp.Or(s.RequireUnprotected(table, what), s.RequireUnsealed(table, 0))
+	return cmp.Or(s.RequireUnprotected(table, what), s.RequireUnsealed(table, 0), s.requireOwnFiles(table, what))
 }
 
 // Enforced is a filter or mask that a scan must apply, with the permit to run its function.

@@ -69,6 +69,8 @@ type Securable struct {
 	Version int64 `json:"version,omitempty"`
 	// Vacuumed says which versions of a Delta table have lost files, or are about to.
 	Vacuumed Vacuumed `json:"vacuumed,omitzero"`
+	// Loans are those of a shallow clone.
+	Loans []Loan `json:"loans,omitempty"`
 	// CatalogManaged marks a managed table that outside engines may commit to.
 	CatalogManaged bool `json:"catalog_managed,omitempty"`
 	// Staged marks a table that an outside engine has yet to create. Until then it counts as dropped.
@@ -112,9 +114,9 @@ func (s *Securable) keys() []string {
 		return []string{key("gone", string(s.Parent), s.Name)}
 	}
 	if !s.DroppedAt.IsZero() {
-		return append(s.pathKeys(), key("dropped", string(s.Parent), s.Name, string(s.ID)))
+		return append(slices.Concat(s.pathKeys(), s.loanKeys()), key("dropped", string(s.Parent), s.Name, string(s.ID)))
 	}
-	keys := append(s.pathKeys(), key("child", string(s.Parent), string(s.Kind.Namespace()), s.Name))
+	keys := append(slices.Concat(s.pathKeys(), s.loanKeys()), key("child", string(s.Parent), string(s.Kind.Namespace()), s.Name))
 	if len(s.Policies) > 0 {
 		keys = append(keys, key("policies", string(s.ID)))
 	}

@@ -10,6 +10,8 @@ type TableRules struct {
 	// Checks holds the CHECK constraints, and Columns what fills a column. Both are keyed by folded name.
 	Checks  map[string]string
 	Columns map[string]ColumnRule
+	// NoNulls holds the condition of each column whose arrays or maps may not hold NULL. It follows from a stored schema.
+	NoNulls map[string]string
 }
 
 // ColumnRule says where a column's value comes from when a statement gives none. At most one field is set.
@@ -28,7 +30,7 @@ type Identity struct {
 }
 
 // IsZero reports whether there are no rules.
-func (r TableRules) IsZero() bool { return len(r.Checks)+len(r.Columns) == 0 }
+func (r TableRules) IsZero() bool { return len(r.Checks)+len(r.Columns)+len(r.NoNulls) == 0 }
 
 // Of returns a column's rule, which may be zero.
 func (r TableRules) Of(column string) ColumnRule { return r.Columns[Fold(column)] }

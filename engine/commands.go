@@ -47,14 +47,11 @@ func (x *execution) create(ctx context.Context, create *syntax.Create) error {
 		return errs.BadValuef("An external %s needs a LOCATION.", create.Kind.Lower())
 	case create.Kind != catalog.Table:
 		_, err = x.call.CreateAt(create.Kind, name, body, placement)
-	case !placed:
+	case !placed || create.Query != nil || create.OrReplace || create.ClusterBy != nil || create.Attachments != nil || !create.Rules.IsZero():
+		if placed && placement.Format != format.Delta {
+			return errs.Unsupportedf("Creating an external table in the format %s with rows, rules, clustering, a filter, a mask or OR REPLACE", placement.Format)
+		}
 		err = x.createTable(ctx, name, create, body)
-	case create.Query != nil || create.OrReplace:
-		return errs.Unsupportedf("AS SELECT or OR REPLACE for an external table")
-	case create.ClusterBy != nil:
-		return errs.Unsupportedf("CLUSTER BY with LOCATION, other than through ALTER TABLE,")
-	case create.Attachments != nil || !create.Rules.IsZero():
-		return errs.Unsupportedf("Creating an external table with a row filter, mask, constraint, default or generated column")
 	default:
 		_, err = x.call.CreateExternalTable(ctx, name, *body, placement, true)
 	}

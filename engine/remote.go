@@ -24,7 +24,7 @@ const wavesPerCache = 4
 func (s *fileSource) cached(files ...format.File) (copies []cache.File) {
 	for _, file := range files {
 		copies = append(copies, cache.File{
-			Entry: storage.Entry{Location: file.Location, Size: file.Size, Modified: file.Modified}, Store: cmp.Or(s.copied, s.Store), Scope: s.Scope,
+			Entry: storage.Entry{Location: storage.Actual(s.Store, file.Location), Size: file.Size, Modified: file.Modified}, Store: cmp.Or(s.copied, s.Store), Scope: s.Scope,
 		})
 	}
 	return copies
@@ -34,7 +34,7 @@ func (s *fileSource) cached(files ...format.File) (copies []cache.File) {
 func (s *fileSource) paths(files []format.File) []string {
 	paths := make([]string, len(files))
 	for i, file := range files {
-		if paths[i] = file.Location.Path(); s.Cache != nil {
+		if paths[i] = storage.Actual(s.Store, file.Location).Path(); s.Cache != nil {
 			paths[i] = s.Cache.Path(s.cached(file)[0])
 		}
 	}

@@ -21,6 +21,8 @@ type columnEdit struct {
 	// demand, if set, is a condition that the table's rows must already meet, and violation the error if one does not.
 	demand, constraint string
 	violation          error
+	// retyped is a column whose type changes.
+	retyped string
 }
 
 func (x *execution) alterColumns(ctx context.Context, name catalog.Name, command syntax.TableCommand) error {
@@ -32,6 +34,11 @@ func (x *execution) alterColumns(ctx context.Context, name catalog.Name, command
 	edit.Columns, edit.PartitionBy = slices.Clone(edit.Columns), slices.Clone(edit.PartitionBy)
 	if err := edit.apply(command); err != nil {
 		return write.Fail(err)
+	}
+	if edit.retyped != "" {
+		if err := x.requireUnread(ctx, targetOf(write), edit.retyped); err != nil {
+			return write.Fail(err)
+		}
 	}
 	if edit.demand != "" {
 		if err := x.requireOfRows(ctx, table, edit); err != nil {
@@ -83,26 +90,7 @@ func (x *execution) requireOfRows(ctx context.Context, table *analyze.Table, edi
 	return err
 }
 
-// redefine commits a definition and no rows.
-func (x *execution) redefine(ctx context.Context, write *metastore.TableWrite, definition format.Definition, change format.Change) error {
-	err := write.Define(definition)
-	if err == nil {
-		err = analyze.CheckRules(*targetOf(write), x.environment(ctx))
-	}
-	if err != nil {
-		return write.Fail(err)
-	}
-	_, err = write.Apply(ctx, change)
-	return err
-}
-
-func (e *columnEdit) index(column string) int {
-	i := datatype.FieldIndex(e.Columns, column)
-	if i < 0 {
-		panic(errs.Invalidf("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "The table has no column %s.", datatype.QuoteName(column)))
-	}
-	return i
-}
+func (e *columnEdit) index(column string) int { return fieldIndex(e.Columns, []string{column}) }
 
 func (e *columnEdit) partition(column string) int {
 	return slices.IndexFunc(e.PartitionBy, func(name string) bool { return catalog.Fold(name) == catalog.Fold(column) })
@@ -116,13 +104,15 @@ func (e *columnEdit) apply(command syntax.TableCommand) (err error) {
 			e.add(column)
 		}
 	case *syntax.DropColumns:
-		for _, name := range c.Names {
-			if !c.IfExists || datatype.FieldIndex(e.Columns, name) >= 0 {
-				e.drop(name)
-			}
+		for _, path := range c.Paths {
+			e.drop(path, c.IfExists)
 		}
+	case *syntax.MoveColumn:
+		e.move(c.Path, c.Place)
+	case *syntax.SetType:
+		e.retype(c.Path, c.Type)
 	case *syntax.RenameColumn:
-		e.rename(c.From, c.To)
+		e.rename(c.Path, c.To)
 	case *syntax.SetNotNull:
 		if e.Columns[e.index(c.Column)].NotNull = c.NotNull; c.NotNull {
 			e.demand = "`" + strings.ReplaceAll(c.Column, "`", "``") + "` IS NOT NULL"
@@ -148,31 +138,4 @@ func (e *columnEdit) apply(command syntax.TableCommand) (err error) {
 		return fmt.Errorf("no command for %T", command)
 	}
 	return nil
-}
-
-func (e *columnEdit) add(column syntax.NewColumn) {
-	position := len(e.Columns)
-	if column.First {
-		position = 0
-	} else if column.After != "" {
-		position = e.index(column.After) + 1
-	}
-	e.Columns = slices.Insert(e.Columns, position, column.Field)
-}
-
-func (e *columnEdit) drop(name string) {
-	if e.partition(name) >= 0 {
-		panic(errs.Invalidf("DELTA_UNSUPPORTED_DROP_PARTITION_COLUMN", "The partition column %s cannot be dropped.", datatype.QuoteName(name)))
-	}
-	i := e.index(name)
-	e.Columns, e.Rules = slices.Delete(e.Columns, i, i+1), e.Rules.WithColumn(name, catalog.ColumnRule{})
-}
-
-func (e *columnEdit) rename(from, to string) {
-	column, rule := &e.Columns[e.index(from)], e.Rules.Of(from)
-	if i := e.partition(from); i >= 0 {
-		e.PartitionBy[i] = to
-	}
-	e.Rules = e.Rules.WithColumn(from, catalog.ColumnRule{}).WithColumn(to, rule)
-	e.Renamed, column.Name = map[string]string{to: column.Name}, to
 }

@@ -21,8 +21,11 @@ func (x *execution) tableCommand(ctx context.Context, command syntax.TableComman
 	if err != nil {
 		return err
 	}
-	if optimize, ok := command.(*syntax.Optimize); ok { // it retries each of its commits
-		return x.optimize(ctx, name, optimize)
+	switch command := command.(type) { // these retry each of their commits
+	case *syntax.Optimize:
+		return x.optimize(ctx, name, command)
+	case *syntax.InsertPartition:
+		return x.insertPartition(ctx, name, command)
 	}
 	return x.call.Retrying(ctx, name, func() error {
 		switch command := command.(type) {
@@ -33,6 +36,10 @@ func (x *execution) tableCommand(ctx context.Context, command syntax.TableComman
 				return errs.Unsupportedf("CONVERT TO DELTA on a path that is not registered as a table")
 			}
 			return x.call.ConvertToDelta(ctx, name)
+		case *syntax.Checkpoint:
+			return x.checkpoint(ctx, name)
+		case *syntax.AlterPartitions:
+			return x.alterPartitions(ctx, name, command)
 		case *syntax.Vacuum:
 			return x.vacuum(ctx, name, command)
 		case *syntax.ClusterBy:

@@ -150,7 +150,7 @@ func without(files, others []format.File) []format.File {
 
 // clone writes the source's rows anew, so that the copy shares nothing with it.
 func (x *execution) clone(ctx context.Context, name catalog.Name, command *syntax.Clone) error {
-	write, err := x.call.CreateTable(ctx, name, command.OrReplace)
+	write, err := x.beginTable(ctx, name, command.Location, command.OrReplace)
 	if err != nil {
 		return err
 	}
@@ -172,6 +172,9 @@ func (x *execution) clone(ctx context.Context, name catalog.Name, command *synta
 		if source, err = x.openPast(ctx, source, catalog.Past{From: moment}); err != nil {
 			return err
 		}
+	}
+	if command.Shallow {
+		return x.shallowClone(ctx, write, rowsOf(source), command.Properties)
 	}
 	definition, err := rowsOf(source).Definition()
 	if err == nil {

@@ -16,7 +16,7 @@ func (x *execution) clusterBy(ctx context.Context, name catalog.Name, command *s
 		return err
 	}
 	definition := write.Definition()
-	definition.Properties = format.WithClustering(definition.Properties, command.Columns)
+	definition.Properties, definition.Reclusters = format.WithClustering(definition.Properties, command.Columns), true
 	return x.redefine(ctx, write, definition, format.Change{})
 }
 

@@ -50,14 +50,14 @@ func (x *execution) createTable(ctx context.Context, name catalog.Name, create *
 	switch {
 	case err != nil:
 		return err
-	case create.Format != "" && create.Format != "DELTA":
+	case create.Format != "" && create.Format != format.Delta && create.Format != format.Iceberg:
 		return errs.Unsupportedf("A managed table in the format %s", create.Format)
 	case create.Query != nil && (create.Columns != nil || !create.Rules.IsZero()):
 		return errs.Unsupportedf("Listing columns in CREATE TABLE … AS SELECT")
 	}
-	definition.Rules = create.Rules
+	definition.Rules, definition.Format = create.Rules, create.Format
 	return x.call.Retrying(ctx, name, func() error {
-		write, err := x.call.CreateTable(ctx, name, create.OrReplace)
+		write, err := x.beginTable(ctx, name, create.Location, create.OrReplace)
 		if err == nil {
 			write.Attach, err = x.attachments(create.Attachments)
 		}
@@ -115,7 +115,7 @@ func (e *Engine) write(
 // catchUp has the table's definition follow a statement that has added columns, or numbered some rows.
 func catchUp(write *metastore.TableWrite, target *analyze.Target, rows int64) error {
 	definition := write.Definition()
-	if len(target.Columns) == len(definition.Columns) && (len(target.Numbered) == 0 || rows == 0) {
+	if datatype.Struct(target.Columns...).Equal(datatype.Struct(definition.Columns...)) && (len(target.Numbered) == 0 || rows == 0) {
 		return nil
 	}
 	definition.Columns = target.Columns

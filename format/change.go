@@ -17,8 +17,18 @@ type Definition struct {
 	Comment     string
 	Properties  map[string]string
 	Rules       catalog.TableRules
+	// Reclusters says that properties without clustering columns mean none.
+	Reclusters bool
 	// Renamed holds the earlier name of a column, by its new one.
 	Renamed map[string]string
+	// RenamedField is set if a field inside a column has a new name.
+	RenamedField *RenamedField
+}
+
+// RenamedField is a field at a path of [datatype.Type.Parts], with its earlier name.
+type RenamedField struct {
+	Path []string
+	From string
 }
 
 // Change is what a statement does to a table's files, in any format.

@@ -37,6 +37,9 @@ type Cube struct {
 	Order, ID string
 }
 
+// OthersOrder is that of files which another engine has clustered, and which are left to it.
+const OthersOrder = "others"
+
 // KeptFile is a file as upkeep sees it.
 type KeptFile struct {
 	File
@@ -145,6 +148,7 @@ func (r Rewrite) choose(partition Bin) Bin {
 	var optional []Bin
 	for _, file := range partition {
 		switch {
+		case file.Cube.Order == OthersOrder:
 		case file.thin() || r.Order != "" && file.Cube.Order != r.Order:
 			chosen = append(chosen, file)
 		case r.Order != "":

@@ -103,6 +103,9 @@ func (o *outsideCommit) inspect(ctx context.Context, c *Call) (err error) {
 	if err := o.log.CheckFollows(ctx, base.Version, o.proposal); err != nil {
 		return err
 	}
+	if err := o.log.CheckRestorable(ctx, base, o.table.Vacuumed.Before, o.proposal); err != nil {
+		return err
+	}
 	if o.after = o.before; o.proposal.Redefines() {
 		if o.after, err = proposedBody(o.proposal, base, o.table.ID); err != nil {
 			return err
@@ -132,7 +135,7 @@ func proposedBody(proposal *delta.Proposal, base *delta.Snapshot, table catalog.
 }
 
 func (o *outsideCommit) decide(e *edit, table *catalog.Object) error {
-	if table.Version != o.table.Version || table.Revision != o.table.Revision {
+	if table.Version != o.table.Version || table.Revision != o.table.Revision || table.Vacuumed != o.table.Vacuumed {
 		return store.ErrSuperseded // the next attempt tells a repeat from a conflict
 	}
 	if strings.Contains(o.proposal.Operation, "REPLACE TABLE") {

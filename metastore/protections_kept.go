@@ -83,7 +83,7 @@ func (v *view) requireMayRelease(object *catalog.Object) error {
 func requireUnusedByPolicy(table *catalog.Object, columns []datatype.Field, column string) error {
 	for _, protection := range table.Protections(columns) {
 		if protection.Reads(column) {
-			return errs.Invalidf("COLUMN_USED_BY_POLICY", "The table's %s uses the column %s, so it cannot be dropped or renamed.",
+			return errs.Invalidf("COLUMN_USED_BY_POLICY", "The table's %s uses the column %s, so it cannot be dropped, renamed or given another type.",
 				protection.Role(), datatype.QuoteName(column))
 		}
 	}

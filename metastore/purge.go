@@ -46,6 +46,7 @@ func (purgeJob) Kind() string { return "purge" }
 func (m *Metastore) startBackground(ctx context.Context) (err error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[purgeJob]) error { return m.purge(ctx, job.Args) }))
+	river.AddWorker(workers, river.WorkFunc(m.removeUnborn))
 	m.addUpkeepWorkers(workers)
 	m.background.log = audit.NewStream(m.config.Pool)
 	m.background.queue, err = river.NewClient(riverpgxv5.New(m.config.Pool), &river.Config{
@@ -135,6 +136,9 @@ func (m *Metastore) deleteFiles(ctx context.Context, dropped *catalog.Securable)
 	snapshot, err := m.store.Current()
 	if err != nil {
 		return err
+	}
+	if isLent(snapshot, dropped.ID) { // its shallow clones still read the files
+		return river.JobSnooze(time.Hour)
 	}
 	files, err := m.storeFor(ctx, snapshot, m.locate(dropped))
 	if err != nil {

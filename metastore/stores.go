@@ -54,9 +54,9 @@ func (m *Metastore) openStores(ctx context.Context) error {
 	return nil
 }
 
-// storeFor opens the store that holds a location, with the credential of the external location around it.
+// plainStore opens the store that holds a location, with the credential of the external location around it.
 // A nil snapshot will do for the storage root. It authorizes nothing.
-func (m *Metastore) storeFor(ctx context.Context, snapshot *catalog.Snapshot, location storage.Location) (storage.Store, error) {
+func (m *Metastore) plainStore(ctx context.Context, snapshot *catalog.Snapshot, location storage.Location) (storage.Store, error) {
 	if location.Scheme() != "file" {
 		client, err := m.clientFor(ctx, snapshot, location)
 		if err != nil {

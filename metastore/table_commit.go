@@ -77,6 +77,7 @@ func (w *TableWrite) decide(ctx context.Context, e *edit) (table *catalog.Object
 	if table.Updated = e.stamp(); w.newBody == nil {
 		return table, nil
 	}
+	table.Loans = withLoans(table.Loans, w.loans)
 	if err := w.reshape(e, table); err != nil {
 		return nil, err
 	}
@@ -90,7 +91,7 @@ func (w *TableWrite) decide(ctx context.Context, e *edit) (table *catalog.Object
 
 func (w *TableWrite) reshape(e *edit, table *catalog.Object) error {
 	for _, column := range w.Columns {
-		if !w.replaces && datatype.FieldIndex(w.newBody.Columns, column.Name) < 0 {
+		if i := datatype.FieldIndex(w.newBody.Columns, column.Name); !w.replaces && (i < 0 || !w.newBody.Columns[i].Type.Equal(column.Type)) {
 			if err := requireUnusedByPolicy(table, w.Columns, column.Name); err != nil {
 				return err
 			}
@@ -120,7 +121,7 @@ func (w *TableWrite) put(e *edit, table *catalog.Object) {
 
 // discard removes what a write that certainly did not commit has left in storage.
 func (w *TableWrite) discard(ctx context.Context, staged []storage.Location) {
-	if w.creates {
+	if w.creates && !w.table.External {
 		staged = []storage.Location{w.root}
 	}
 	if err := format.Erase(context.WithoutCancel(ctx), w.store, staged); err != nil {

@@ -17,7 +17,10 @@ func (w deltaLedger) commit(ctx context.Context, change format.Change) (committe
 		Change: change, Operation: w.operation, User: w.call.Caller().Name,
 		Base: asDelta(w.base), Defined: asDelta(w.defined), Restored: asDelta(w.restored),
 	}
-	err := w.log().Stage(ctx, commit)
+	err := w.expectBirth(ctx, change)
+	if err == nil {
+		err = w.log().Stage(ctx, commit)
+	}
 	switch {
 	case err != nil:
 		err = w.call.note(w.attempted, err)

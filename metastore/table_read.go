@@ -106,7 +106,7 @@ func (c *Call) Scan(ctx context.Context, permit authz.ReadPermit) (Rows, error) 
 		rows.Table, err = rows.snapshot.Read(ctx, rows.Store)
 		rows.WholeDigits = rows.snapshot.WholeDigits()
 	}
-	if err == nil && table.CatalogManaged {
+	if err == nil && (table.CatalogManaged || table.Loans != nil) {
 		err = c.m.vouch(ctx, rows)
 	}
 	return rows, cmp.Or(c.pinCurrent(ctx, rows), err)

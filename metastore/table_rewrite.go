@@ -33,7 +33,7 @@ func (w *TableWrite) Stored(ctx context.Context, orderBy []string) (rows Rows, a
 			arrangement.ClusterBy, err = delta.OrderColumns(rows.Table, orderBy)
 		}
 	}
-	if err == nil && (w.table.External || w.table.CatalogManaged) {
+	if err == nil && (w.table.External || w.table.CatalogManaged || w.table.Loans != nil) {
 		err = w.call.m.vouch(ctx, rows)
 	}
 	if err != nil {

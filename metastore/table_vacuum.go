@@ -51,6 +51,7 @@ func (c *Call) Vacuum(ctx context.Context, name catalog.Name, hours *float64, dr
 	if err != nil || v.Protected() {
 		return nil, err
 	}
+	v.leaveBorrowed()
 	return v.garbage.Files(), nil
 }
 
@@ -78,6 +79,9 @@ func (v *vacuuming) survey(ctx context.Context) (err error) {
 	}
 	if err == nil {
 		err = v.ledger.checkComplete(ctx)
+	}
+	if err == nil {
+		err = v.spareLent(ctx)
 	}
 	return err
 }
@@ -123,6 +127,10 @@ func (v *vacuuming) sweep(ctx context.Context) error {
 		return err
 	}
 	maps.DeleteFunc(v.garbage, func(_ storage.Location, released int64) bool { return released > oldest })
+	if err := v.spareLent(ctx); err != nil { // a CLONE, too, is either running when the replicas are asked, or in the catalog after that
+		return err
+	}
+	v.leaveBorrowed()
 	if err := v.erase(ctx); err != nil {
 		return err
 	}

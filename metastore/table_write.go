@@ -34,6 +34,8 @@ type TableWrite struct {
 	renamed                      map[string]string
 	base, defined, restored      format.Snapshot
 	creates, replaces, removeAll bool
+	// loans are those of a write that makes a shallow clone.
+	loans []catalog.Loan
 	// reassigned holds the names that a restore takes from, or gives to, a column that stays.
 	reassigned []string
 	// authorize runs at the start, and again under the version lock with the table as it is by then.

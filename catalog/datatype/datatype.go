@@ -187,24 +187,6 @@ func (t Type) Contains(kind Kind) bool {
 	return t.Kind == kind || slices.ContainsFunc(t.Children(), func(child Type) bool { return child.Contains(kind) })
 }
 
-// Replace is t with another type in the place of each one of a kind.
-func (t Type) Replace(kind Kind, with Type) Type {
-	if t.Kind == kind {
-		return with
-	}
-	if t.Key != nil {
-		t.Key = new(t.Key.Replace(kind, with))
-	}
-	if t.Elem != nil {
-		t.Elem = new(t.Elem.Replace(kind, with))
-	}
-	t.Fields = slices.Clone(t.Fields)
-	for i, field := range t.Fields {
-		t.Fields[i].Type = field.Type.Replace(kind, with)
-	}
-	return t
-}
-
 // Equal reports whether values of t and other are alike. Constraints and comments do not count.
 func (t Type) Equal(other Type) bool {
 	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale &&

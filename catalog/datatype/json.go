@@ -7,8 +7,8 @@ import (
 	"tarn/internal/errs"
 )
 
-// Spark stores VARCHAR(n) and CHAR(n) as a string with this key in the field's metadata.
-const lengthKey = "__CHAR_VARCHAR_TYPE_STRING"
+// LengthKey is where a field's metadata has VARCHAR(n) or CHAR(n), which Spark stores as a string.
+const LengthKey = "__CHAR_VARCHAR_TYPE_STRING"
 
 type nestedJSON struct {
 	Type              string  `json:"type"`
@@ -144,7 +144,7 @@ func (f Field) MarshalJSON() ([]byte, error) {
 		metadata["comment"] = f.Comment
 	}
 	if f.Type.Length > 0 {
-		metadata[lengthKey] = f.Type.String()
+		metadata[LengthKey] = f.Type.String()
 	}
 	return json.Marshal(fieldJSON{Name: f.Name, Type: &f.Type, Nullable: new(!f.NotNull), Metadata: metadata})
 }
@@ -160,7 +160,7 @@ func (f *Field) UnmarshalJSON(data []byte) (err error) {
 	}
 	comment, _ := wire.Metadata["comment"].(string)
 	*f = Field{Name: wire.Name, Type: *wire.Type, NotNull: wire.Nullable != nil && !*wire.Nullable, Comment: comment}
-	if limited, ok := wire.Metadata[lengthKey].(string); ok && f.Type.Kind == KindString {
+	if limited, ok := wire.Metadata[LengthKey].(string); ok && f.Type.Kind == KindString {
 		f.Type, err = named(limited)
 	}
 	return err

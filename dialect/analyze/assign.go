@@ -25,7 +25,7 @@ func (a *analyzer) insert(insert *syntax.Insert, target *Target) Plan {
 		}
 	}
 	q := insert.Query
-	if values, ok := q.Body.(*syntax.Values); ok && !insert.ByName && q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil {
+	if values := q.PlainValues(); values != nil && !insert.ByName {
 		plan, kept := a.storedValues(values, names, target)
 		return a.assign(plan, kept, target, false)
 	}
@@ -141,7 +141,7 @@ func (env *Environment) assign(plan Plan, names []string, target *Target, fields
 	if target.Rules.IsZero() {
 		return project
 	}
-	return env.finish(target, draft{Plan: project, changed: boolean(true), given: given})
+	return env.withoutNulls(target, env.finish(target, draft{Plan: project, changed: boolean(true), given: given}))
 }
 
 // constrained leaves alone a generated column, which has yet to get its value.

@@ -48,6 +48,9 @@ func Modify(source syntax.Source, node *syntax.Modify, table, located *Table, ta
 	rows := m.join(a.protect(NewScan(located)))
 	chosen := &Project{Input: rows}
 	m.chooseClauses(chosen)
+	if node.Evolve {
+		m.evolveFields()
+	}
 	for number, clause := range node.Clauses {
 		m.Actions = append(m.Actions, clause.Action)
 		m.assignAll(number, clause)
@@ -170,15 +173,20 @@ func (m *modifier) assignStar(number int, clause syntax.Clause) {
 	}
 }
 
-// path finds the target of an assignment: a column's position, and then those of the fields inside it.
-func (m *modifier) path(name *syntax.Name, value Expr) []int {
+// unqualified is the target of an assignment without the table's name.
+func (m *modifier) unqualified(name *syntax.Name) []string {
 	parts := name.Parts
 	for n := min(len(m.qualifier), len(parts)-1); n > 0; n-- {
 		if (binding{qualifier: m.qualifier}).qualifiedBy(parts[:n]) && (m.node.Evolve || datatype.FieldIndex(m.Columns, parts[n]) >= 0) {
-			parts = parts[n:]
-			break
+			return parts[n:]
 		}
 	}
+	return parts
+}
+
+// path finds the target of an assignment: a column's position, and then those of the fields inside it.
+func (m *modifier) path(name *syntax.Name, value Expr) []int {
+	parts := m.unqualified(name)
 	if datatype.FieldIndex(m.Columns, parts[0]) < 0 {
 		if !m.node.Evolve || value == nil || len(parts) > 1 || m.scope(syntax.OnlyInSource).named(parts[0]) == nil {
 			panic(m.unresolved(name, m.scope(syntax.OnlyInTarget)))

@@ -86,6 +86,11 @@ func (m *Modification) joined(stored *Table, changes Plan, kind string) (*Join, 
 	}
 	last := len(stored.Columns) - 1
 	values := asExprs(rows.Columns()[:last])
+	for i, value := range values {
+		if !value.Type().Equal(m.Columns[i].Type) { // it has gained fields
+			values[i] = m.env.stored(value, m.Columns[i], true)
+		}
+	}
 	for _, added := range m.Columns[last:] {
 		if added.Name == locatorField.Name {
 			values = append(values, rows.Columns()[last])
@@ -159,5 +164,5 @@ func (m *Modification) finished(rows *Project, clause, changed Expr) Plan {
 			d.given[slot.path[0]] = among(clause, slot.given...)
 		}
 	}
-	return m.env.finish(&m.Target, d)
+	return m.env.withoutNulls(&m.Target, m.env.finish(&m.Target, d))
 }

@@ -12,24 +12,45 @@ type AddColumns struct {
 	Masks   []Attachment
 }
 
-// NewColumn comes last, unless it is First or After another.
+// NewColumn is a column, or a field of the struct at Parent.
 type NewColumn struct {
 	datatype.Field
+	Parent []string
+	Place
+}
+
+// Place is last, unless it is First or After another column.
+type Place struct {
 	First bool
 	After string
+}
+
+// MoveColumn is ALTER COLUMN … FIRST or AFTER.
+type MoveColumn struct {
+	On
+	Path []string
+	Place
+}
+
+// SetType is ALTER COLUMN … TYPE.
+type SetType struct {
+	On
+	Path []string
+	Type datatype.Type
 }
 
 // DropColumns is ALTER TABLE … DROP COLUMNS.
 type DropColumns struct {
 	On
 	IfExists bool
-	Names    []string
+	Paths    [][]string
 }
 
 // RenameColumn is ALTER TABLE … RENAME COLUMN.
 type RenameColumn struct {
 	On
-	From, To string
+	Path []string
+	To   string
 }
 
 // SetNotNull is ALTER COLUMN … SET NOT NULL, or DROP NOT NULL.
@@ -72,9 +93,9 @@ func (p *parser) alterColumns() TableCommand {
 		add.Columns = bareOrParenthesized(p, func() NewColumn { return p.newColumn(add) })
 		return add
 	case p.acceptAny("DROP COLUMNS", "DROP COLUMN") != "":
-		return &DropColumns{on, p.accept("IF EXISTS"), bareOrParenthesized(p, p.topColumn)}
+		return &DropColumns{on, p.accept("IF EXISTS"), bareOrParenthesized(p, p.columnPath)}
 	case p.accept("RENAME COLUMN"):
-		from := p.topColumn()
+		from := p.columnPath()
 		p.expect("TO")
 		return &RenameColumn{on, from, p.identifier()}
 	case p.accept("ADD CONSTRAINT"):
@@ -86,7 +107,16 @@ func (p *parser) alterColumns() TableCommand {
 		return nil
 	}
 	p.accept("COLUMN")
-	switch column, change := p.topColumn(), p.acceptAny("SET NOT NULL", "DROP NOT NULL", "SET DEFAULT", "DROP DEFAULT"); change {
+	path := p.columnPath()
+	switch {
+	case p.acceptAny("TYPE", "SET DATA TYPE") != "":
+		return &SetType{on, path, p.dataType()}
+	case p.at("FIRST") || p.at("AFTER"):
+		return &MoveColumn{on, path, p.place()}
+	case len(path) > 1:
+		panic(p.unsupported("Altering anything but the type, name or place of a field inside a column"))
+	}
+	switch column, change := path[0], p.acceptAny("SET NOT NULL", "DROP NOT NULL", "SET DEFAULT", "DROP DEFAULT"); change {
 	case "":
 		return nil
 	case "SET DEFAULT":
@@ -105,25 +135,30 @@ func bareOrParenthesized[T any](p *parser, item func() T) []T {
 	return commaList(p, item)
 }
 
-func (p *parser) topColumn() string {
-	if p.peekAt(1).key == "." {
-		panic(p.unsupported("Altering a field inside a column"))
+func (p *parser) columnPath() []string { return p.objectName().Parts }
+
+func (p *parser) place() (place Place) {
+	if place.First = p.accept("FIRST"); !place.First && p.accept("AFTER") {
+		place.After = p.identifier()
 	}
-	return p.identifier()
+	return place
 }
 
 func (p *parser) newColumn(add *AddColumns) (column NewColumn) {
-	column.Name, column.Type = p.topColumn(), p.dataType()
+	path := p.columnPath()
+	if column.Parent, column.Name = path[:len(path)-1:len(path)-1], path[len(path)-1]; len(path) > 1 {
+		column.Type = p.innerType()
+	} else {
+		column.Type = p.dataType()
+	}
 	p.refuseAfter("ADD COLUMN with", "NOT NULL", "DEFAULT", "GENERATED")
 	if p.accept("COMMENT") {
 		column.Comment = p.text()
 	}
-	if p.accept("MASK") {
+	if len(path) == 1 && p.accept("MASK") {
 		add.Masks = append(add.Masks, p.mask(column.Name))
 	}
-	if column.First = p.accept("FIRST"); !column.First && p.accept("AFTER") {
-		column.After = p.identifier()
-	}
+	column.Place = p.place()
 	return column
 }
 

@@ -68,6 +68,11 @@ func (l *lexer) next() token {
 func isWordRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func (l *lexer) symbol(first rune) string {
+	if first == '@' && momentSuffix.MatchString(l.rest()) {
+		suffix := momentSuffix.FindString(l.rest())
+		l.offset += len(suffix)
+		return suffix
+	}
 	for _, symbol := range symbols {
 		if strings.HasPrefix(l.rest(), symbol) {
 			l.offset += len(symbol)

@@ -95,7 +95,10 @@ func (p *parser) insert() *Insert {
 	insert := &Insert{Overwrite: p.expect("INTO", "OVERWRITE") == "OVERWRITE"}
 	p.optionalKind("TABLE")
 	insert.Table = p.objectName()
-	p.refuse("PARTITION")
+	return p.insertRows(insert)
+}
+
+func (p *parser) insertRows(insert *Insert) *Insert {
 	if p.at("(") && !queryWords[p.peekAt(1).key] && p.peekAt(1).key != "(" {
 		insert.Columns = parenthesizedList(p, p.identifier)
 	} else {

@@ -53,10 +53,12 @@ type History struct {
 // Detail is DESCRIBE DETAIL.
 type Detail struct{ On }
 
-// Clone is CREATE TABLE … DEEP CLONE.
+// Clone is CREATE TABLE … CLONE.
 type Clone struct {
 	On
 	OrReplace, IfNotExists bool
+	Shallow                bool
+	Location               string
 	Source                 *Name
 	Moment                 *Moment
 	Properties             map[string]string
@@ -90,7 +92,7 @@ func (p *parser) tableCommand() TableCommand {
 		return restore
 	}
 	// These start as other statements do.
-	for _, parse := range []func() TableCommand{p.describeTable, p.replaceWhere, p.clone, p.alterPartitions, p.alterColumns, p.upkeep} {
+	for _, parse := range []func() TableCommand{p.describeTable, p.replaceWhere, p.insertPartition, p.clone, p.alterPartitions, p.alterColumns, p.upkeep} {
 		before := *p
 		before.ahead, before.parameters = slices.Clone(p.ahead), parameters{}
 		if command := parse(); command != nil {
@@ -138,7 +140,7 @@ func (p *parser) clone() TableCommand {
 	}
 	clone.IfNotExists = !clone.OrReplace && p.accept("IF NOT EXISTS")
 	clone.Table = p.objectName()
-	if p.refuse("SHALLOW CLONE"); p.acceptAny("DEEP CLONE", "CLONE") == "" {
+	if clone.Shallow = p.accept("SHALLOW CLONE"); !clone.Shallow && p.acceptAny("DEEP CLONE", "CLONE") == "" {
 		return nil
 	}
 	if clone.Source = p.objectName(); p.atMoment() {
@@ -147,7 +149,9 @@ func (p *parser) clone() TableCommand {
 	if p.accept("TBLPROPERTIES") {
 		clone.Properties = p.properties()
 	}
-	p.refuseAfter("CLONE with", "LOCATION")
+	if p.accept("LOCATION") {
+		clone.Location = p.location()
+	}
 	return clone
 }
 
@@ -156,9 +160,14 @@ var momentPhrases = []string{
 	"TIMESTAMP AS OF", "FOR TIMESTAMP AS OF", "SYSTEM_TIME AS OF", "FOR SYSTEM_TIME AS OF",
 }
 
-func (p *parser) atMoment() bool { return slices.ContainsFunc(momentPhrases, p.at) }
+func (p *parser) atMoment() bool {
+	return p.atMomentSuffix() || slices.ContainsFunc(momentPhrases, p.at)
+}
 
 func (p *parser) moment() Moment {
+	if p.atMomentSuffix() {
+		return p.suffixMoment()
+	}
 	return Moment{slices.Index(momentPhrases, p.expect(momentPhrases...)) >= len(momentPhrases)/2, p.expression()}
 }
 

@@ -11,6 +11,9 @@ type Optimize struct {
 	ZOrderBy     []string
 }
 
+// Checkpoint is REORG TABLE … APPLY (CHECKPOINT).
+type Checkpoint struct{ On }
+
 // Vacuum is VACUUM. Hours is nil without RETAIN.
 type Vacuum struct {
 	On
@@ -38,8 +41,11 @@ func (p *parser) upkeep() TableCommand {
 		reorg := &Optimize{On: On{p.objectName()}, Purge: true}
 		p.optimizeWhere(reorg)
 		p.expect("APPLY")
+		if reorg.Condition == nil && p.accept("( CHECKPOINT )") {
+			return &Checkpoint{reorg.On}
+		}
 		parenthesized(p, func() string {
-			p.refuseAfter("REORG with", "UPGRADE", "CHECKPOINT")
+			p.refuseAfter("REORG with", "UPGRADE")
 			return p.expect("PURGE")
 		})
 		return reorg

@@ -40,7 +40,14 @@ func OrderColumns(layout *format.Table, names []string) (positions []int, _ erro
 	return positions, nil
 }
 
-func (s *Snapshot) clusterNames() (names []string, _ error) {
+func (s *Snapshot) clusterNames() ([]string, error) {
+	if s.Protocol.has(clustering) {
+		return s.domainColumns()
+	}
+	return s.propertyColumns()
+}
+
+func (s *Snapshot) propertyColumns() (names []string, _ error) {
 	if text, ok := s.Metadata.Configuration[format.ClusterProperty]; ok && json.Unmarshal([]byte(text), &names) != nil {
 		return nil, errs.BadValuef("The property %s must be a JSON array of column names. Set it with CLUSTER BY.", format.ClusterProperty)
 	}
@@ -83,7 +90,7 @@ func (s *Snapshot) Arrangement() (a format.Arrangement, _ error) {
 	current, drops := fingerprint(table), mappingMode(s.Metadata.Configuration) != ""
 	for file := range s.files() {
 		kept := format.KeptFile{
-			File: table.Files[len(a.Files)], Cube: format.Cube{Order: file.Tags[orderTag], ID: file.Tags[cubeTag]},
+			File: table.Files[len(a.Files)], Cube: file.cube(),
 			Spare: drops && file.Tags[layoutTag] != current,
 		}
 		if file.DeletionVector != nil {

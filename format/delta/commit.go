@@ -79,7 +79,7 @@ func (l Log) Stage(ctx context.Context, c *Commit) error {
 		}
 		c.actions = append(c.actions, action{Add: &add{
 			Path: url.PathEscape(name), PartitionValues: spellPartition(partitions, file.Partition), Size: file.Size, ModificationTime: now,
-			DataChange: !c.Rearranges, Stats: string(stats), Tags: withCube(tags, file.Cube),
+			DataChange: !c.Rearranges, Stats: string(stats), Tags: withCube(tags, file.Cube), Clustering: c.provider(file.Cube),
 		}})
 	}
 	for _, file := range c.Feed {
@@ -200,7 +200,7 @@ func (l Log) Encode(ctx context.Context, c *Commit, previous *Snapshot) ([]byte,
 		if c.Base.Version < 0 || !reflect.DeepEqual(c.Defined.Protocol, c.Base.Protocol) {
 			actions = append(actions, action{Protocol: &c.Defined.Protocol})
 		}
-		actions = append(actions, action{Metadata: &c.Defined.Metadata})
+		actions = append(append(actions, action{Metadata: &c.Defined.Metadata}), c.clusteringActions()...)
 	}
 	if table.Protocol.has(rowTracking) && table.Metadata.Configuration["delta.rowTrackingSuspended"] != "true" {
 		actions = append(actions, numberRows(c.actions, previous)...)

@@ -188,7 +188,6 @@ func TestWhatCannotBeWrittenIsRefusedByName(t *testing.T) {
 	for want, actions := range map[string][]string{
 		`"icebergCompatV1"`: {`{"protocol":{"minReaderVersion":1,"minWriterVersion":7,"writerFeatures":["icebergCompatV1"]}}`, metadataOf("", idColumn)},
 		"writer version 8":  {`{"protocol":{"minReaderVersion":1,"minWriterVersion":8}}`, metadataOf("", idColumn)},
-		"may not hold NULL": {plainProtocol, metadataOf("", `{"name":"a","type":{"type":"array","elementType":"long","containsNull":false}}`)},
 		"invariants":        {plainProtocol, metadataOf("", `{"name":"id","type":"long","metadata":{"delta.invariants":"{}"}}`)},
 	} {
 		l := newLog(t)

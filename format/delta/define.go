@@ -1,27 +1,16 @@
 package delta
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
-	"tarn/catalog"
 	"tarn/catalog/datatype"
 	"tarn/format"
 	"tarn/internal/errs"
 	"tarn/storage"
-)
-
-const (
-	physicalNameKey = "delta.columnMapping.physicalName"
-	columnIDKey     = "delta.columnMapping.id"
 )
 
 // Unborn is the state before a table's first commit.
@@ -55,7 +44,10 @@ func (s *Snapshot) Define(d format.Definition, replace bool) (_ *Snapshot, err e
 	if err := s.fitIcebergCompat(properties, d.Columns, replace); err != nil {
 		return nil, err
 	}
-	schema := &schemaEdit{properties: properties, wasMapped: mappingMode(before) != "" && s.Protocol.mapsColumns()}
+	if err := setLasting(properties, d.Properties, replace || s.FileCount() == 0); err != nil {
+		return nil, err
+	}
+	schema := &schemaEdit{Definition: d, properties: properties, wasMapped: mappingMode(before) != "" && s.Protocol.mapsColumns()}
 	if !replace {
 		if from, to := mappingMode(before), mappingMode(properties); from != to && (from != "" || to != "name") {
 			return nil, errs.Unsupportedf("Changing the column mapping mode from %q to %q", cmp.Or(from, "none"), cmp.Or(to, "none"))
@@ -63,27 +55,30 @@ func (s *Snapshot) Define(d format.Definition, replace bool) (_ *Snapshot, err e
 		schema.before = decode(s.Metadata.SchemaString)["fields"].([]any)
 	}
 	draft.Metadata.Format = fileFormat{Provider: "parquet", Options: map[string]string{}}
-	draft.Metadata.Description, draft.Metadata.Configuration, draft.Metadata.SchemaString = d.Comment, properties, schema.write(d)
+	draft.Metadata.Description, draft.Metadata.Configuration, draft.Metadata.SchemaString = d.Comment, properties, schema.write()
 	draft.Metadata.PartitionColumns = []string{}
 	for _, name := range d.PartitionBy {
 		draft.Metadata.PartitionColumns = append(draft.Metadata.PartitionColumns, d.Columns[datatype.FieldIndex(d.Columns, name)].Name)
 	}
 	for _, name := range neededFeatures(d, properties) {
-		if !draft.Protocol.has(name + "-preview") {
-			draft.Protocol = draft.Protocol.with(name)
-		}
+		draft.Protocol = draft.Protocol.with(name)
 	}
+	draft.Protocol = draft.Protocol.withAsked(properties)
 	if draft.enables(changeDataFeed) && slices.ContainsFunc(d.Columns, isFeedColumn) {
 		return nil, errs.Invalidf("DELTA_TABLE_ALREADY_CONTAINS_CDC_COLUMNS",
 			"A table with a change feed cannot have a column _change_type, _commit_version or _commit_timestamp.")
+	}
+	if draft.Protocol.has(clustering) {
+		return draft, draft.keepDomain(d, replace)
 	}
 	return draft, draft.keepClustering(d.Renamed)
 }
 
 func neededFeatures(d format.Definition, properties map[string]string) (names []string) {
 	needs := map[string]bool{
-		timestampNTZ:     datatype.Struct(d.Columns...).Contains(datatype.KindTimestampNTZ),
-		variantType:      datatype.Struct(d.Columns...).Contains(datatype.KindVariant),
+		timestampNTZ: datatype.Struct(d.Columns...).Contains(datatype.KindTimestampNTZ),
+		variantType:  datatype.Struct(d.Columns...).Contains(datatype.KindVariant),
+		v2Checkpoint: properties[checkpointsProperty] == "v2", rowTracking: properties[rowTrackingProperty] == "true",
 		checkConstraints: len(d.Rules.Checks) > 0, columnMapping: mappingMode(properties) != "",
 	}
 	for _, rule := range d.Rules.Columns {
@@ -137,114 +132,4 @@ func storable(t datatype.Type) bool {
 		return false
 	}
 	return !slices.ContainsFunc(t.Children(), func(child datatype.Type) bool { return !storable(child) })
-}
-
-// node is an object in a schema's JSON.
-type node = map[string]any
-
-// schemaEdit works on a schema's JSON, so that a column keeps all that other writers have noted on it. It
-// unwinds by panicking with an *errs.Error.
-type schemaEdit struct {
-	before     []any
-	wasMapped  bool
-	properties map[string]string
-}
-
-func decode(text string) (decoded node) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&decoded); err != nil {
-		panic(errs.From(err))
-	}
-	return decoded
-}
-
-func encode(value any) string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(errs.From(err))
-	}
-	return strings.TrimSpace(text.String())
-}
-
-func (e *schemaEdit) write(d format.Definition) string {
-	left := map[string]node{}
-	for _, field := range e.before {
-		left[field.(node)["name"].(string)] = field.(node)
-	}
-	fields := make([]any, len(d.Columns))
-	for i, column := range d.Columns {
-		earlier := cmp.Or(d.Renamed[column.Name], column.Name)
-		field, existed := left[earlier]
-		if delete(left, earlier); !existed {
-			field = decode(encode(column))
-		}
-		if mappingMode(e.properties) != "" {
-			e.number(field, existed)
-		}
-		annotate(field, column, d.Rules.Columns[catalog.Fold(column.Name)])
-		fields[i] = field
-	}
-	if mappingMode(e.properties) != "" && (HasUniform(e.properties) || wantsIcebergCompat(e.properties)) {
-		for _, field := range fields {
-			e.numberContainers(field.(node))
-		}
-	}
-	maps.DeleteFunc(left, func(_ string, field node) bool { return field["type"] == "void" })
-	if !e.wasMapped && len(left)+len(d.Renamed) > 0 {
-		panic(errs.Invalidf("DELTA_UNSUPPORTED_COLUMN_CHANGE", "Renaming or dropping a column needs column mapping, which some older readers lack. "+
-			"Turn it on with ALTER TABLE … SET TBLPROPERTIES ('%s' = 'name').", mappingModeProperty))
-	}
-	return encode(node{"type": "struct", "fields": fields})
-}
-
-func metadataIn(field node) node {
-	metadata, ok := field["metadata"].(node)
-	if !ok {
-		metadata = node{}
-		field["metadata"] = metadata
-	}
-	return metadata
-}
-
-func annotate(field node, column datatype.Field, rule catalog.ColumnRule) {
-	field["name"], field["nullable"] = column.Name, !column.NotNull
-	metadata := metadataIn(field)
-	delete(metadata, "CURRENT_DEFAULT")
-	if delete(metadata, "comment"); column.Comment != "" {
-		metadata["comment"] = column.Comment
-	}
-	spelled := ruleMetadata{Default: rule.Default, Generated: rule.Generated}
-	if id := rule.Identity; id != nil {
-		spelled.Start, spelled.Step, spelled.Last, spelled.ByDefault = &id.Start, &id.Step, id.Last, &id.ByDefault
-	}
-	maps.Copy(metadata, decode(encode(spelled)))
-}
-
-func (e *schemaEdit) nextID() int {
-	last, _ := strconv.Atoi(e.properties[maxColumnIDProperty]) // absent before the first
-	e.properties[maxColumnIDProperty] = strconv.Itoa(last + 1)
-	return last + 1
-}
-
-// number gives an id and a physical name to each field that has none. One that files already hold keeps its name there.
-func (e *schemaEdit) number(part any, stored bool) {
-	object, _ := part.(node)
-	if name, isField := object["name"]; isField && (!stored || !e.wasMapped) {
-		if !stored {
-			name = "col-" + uuid.NewString()
-		}
-		maps.Copy(metadataIn(object), node{columnIDKey: e.nextID(), physicalNameKey: name})
-	}
-	inner, _ := object["fields"].([]any)
-	for _, key := range []string{"type", "elementType", "keyType", "valueType"} {
-		if nested, ok := object[key].(node); ok {
-			inner = append(inner, nested)
-		}
-	}
-	for _, nested := range inner {
-		e.number(nested, stored)
-	}
 }

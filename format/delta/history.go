@@ -178,7 +178,7 @@ func (s *Snapshot) Restore(earlier *Snapshot) (*Snapshot, error) {
 		}
 	}
 	draft := s.fork()
-	draft.Metadata = earlier.Metadata
+	draft.Metadata, draft.clustering = earlier.Metadata, earlier.clustering
 	draft.Metadata.Configuration = withLasting(earlier.Metadata.Configuration, s.Metadata.Configuration)
 	draft.Metadata.Format.Options, draft.Metadata.PartitionColumns = map[string]string{}, append([]string{}, draft.Metadata.PartitionColumns...)
 	return draft, draft.CheckWritable()

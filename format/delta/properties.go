@@ -16,19 +16,6 @@ const (
 	constraintPrefix    = "delta.constraints."
 )
 
-// settable holds the values of each property under delta. that users may set.
-var settable = map[string][]string{
-	features[appendOnly].property:      {"true", "false"},
-	features[changeDataFeed].property:  {"true", "false"},
-	features[deletionVectors].property: {"true", "false"},
-	features[icebergCompat].property:   {"true", "false"},
-	uniformProperty:                    {"iceberg", ""},
-	mappingModeProperty:                {"none", "name", "id"},
-	isolationProperty:                  {"WriteSerializable", "Serializable"},
-	// Scripts set it before they use a default. Tarn adds the feature when one is used.
-	"delta.feature." + columnDefaults: {"supported", "enabled"},
-}
-
 // lasting starts the properties that belong to a table's log and not to one definition, so that they outlive
 // REPLACE and RESTORE.
 var lasting = []string{
@@ -74,22 +61,10 @@ func checkProperties(before, after map[string]string) error {
 		}
 	}
 	for key := range before {
-		if _, kept := after[key]; !kept && (isLasting(key) || strings.HasPrefix(key, constraintPrefix)) {
+		// The catalog's copy of the properties lacks those that a commit adds as it is encoded.
+		if _, kept := after[key]; !kept && !strings.HasPrefix(key, "delta.inCommitTimestampEnablement") && (isLasting(key) || strings.HasPrefix(key, constraintPrefix)) {
 			return errs.Unsupportedf("Removing the table property %q", key)
 		}
-	}
-	return nil
-}
-
-func checkProperty(key, value string) error {
-	if known, err := checkUpkeepProperty(key, value); known {
-		return err
-	}
-	switch values := settable[key]; {
-	case values == nil && reserved(key):
-		return errs.Unsupportedf("The table property %q", key)
-	case values != nil && !slices.Contains(values, value):
-		return errs.BadValuef("The property %s must be %s, not %q.", key, strings.Join(values, " or "), value)
 	}
 	return nil
 }

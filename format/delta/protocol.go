@@ -1,7 +1,6 @@
 package delta
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -30,6 +29,11 @@ const (
 	rowTracking       = "rowTracking"
 	timestampNTZ      = "timestampNtz"
 	variantType       = "variantType"
+	clustering        = "clustering"
+	vacuumCheck       = "vacuumProtocolCheck"
+	domains           = "domainMetadata"
+	typeWidening      = "typeWidening"
+	v2Checkpoint      = "v2Checkpoint"
 )
 
 type feature struct {
@@ -51,14 +55,15 @@ var features = map[string]feature{
 	columnMapping:     {since: 5, forReaders: true},
 	identityColumns:   {since: 6},
 	columnDefaults:    {},
-	"domainMetadata":  {},
+	domains:           {},
+	clustering:        {},
 	rowTracking:       {},
 	icebergCompat:     {property: "delta.enableIcebergCompatV2"},
 	inCommitTimestamp: {property: "delta.enableInCommitTimestamps"},
 	deletionVectors:   {forReaders: true, property: "delta.enableDeletionVectors"},
 	catalogManaged:    {forReaders: true}, timestampNTZ: {forReaders: true},
-	"v2Checkpoint": {forReaders: true}, "vacuumProtocolCheck": {forReaders: true},
-	"typeWidening": {forReaders: true}, "typeWidening-preview": {forReaders: true},
+	v2Checkpoint: {forReaders: true}, vacuumCheck: {forReaders: true},
+	typeWidening: {forReaders: true, property: "delta.enableTypeWidening"}, "typeWidening-preview": {forReaders: true},
 	variantType: {forReaders: true}, "variantType-preview": {forReaders: true},
 	"variantShredding": {forReaders: true}, "variantShredding-preview": {forReaders: true},
 }
@@ -92,8 +97,11 @@ func (p Protocol) mapsColumns() bool {
 
 // with is the lowest protocol that has p's features and one more, so that as many programs as possible open the table.
 func (p Protocol) with(name string) Protocol {
-	if p.has(name) {
+	if p.has(name) || p.has(name+"-preview") {
 		return p
+	}
+	if name == rowTracking {
+		p = p.with(domains)
 	}
 	added := features[name]
 	if added.since > 0 && p.MinWriterVersion < featureWriterVersion {
@@ -131,9 +139,6 @@ func (s *Snapshot) enables(name string) bool {
 	return strings.EqualFold(s.Metadata.Configuration[features[name].property], "true") && s.Protocol.has(name)
 }
 
-// Tarn's types cannot say this, so its writes could break it.
-var forbidsNullElements = regexp.MustCompile(`"(valueC|c)ontainsNull"\s*:\s*false`)
-
 // CheckWritable refuses a table that asks of its writers what Tarn does not do.
 func (s *Snapshot) CheckWritable() error {
 	if s.Protocol.MinWriterVersion > featureWriterVersion {
@@ -146,9 +151,6 @@ func (s *Snapshot) CheckWritable() error {
 	}
 	if strings.Contains(s.Metadata.SchemaString, `"delta.invariants"`) {
 		return errs.Unsupportedf("Writing to a Delta table with column invariants")
-	}
-	if forbidsNullElements.MatchString(s.Metadata.SchemaString) {
-		return errs.Unsupportedf("Writing to a Delta table whose arrays or maps may not hold NULL")
 	}
 	return nil
 }

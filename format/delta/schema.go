@@ -20,6 +20,7 @@ import (
 type annotations struct {
 	Fields                          []annotatedField
 	ElementType, KeyType, ValueType *annotations
+	ContainsNull, ValueContainsNull *bool
 }
 
 type annotatedField struct {
@@ -77,7 +78,7 @@ func (s *Snapshot) Definition() (format.Definition, error) {
 func (s *Snapshot) Layout() (*format.Table, error) {
 	s.lay.Do(func() {
 		s.layout = &format.Table{
-			Encoding: format.Parquet, Rules: catalog.TableRules{Checks: s.checks(), Columns: map[string]catalog.ColumnRule{}},
+			Encoding: format.Parquet, Rules: catalog.TableRules{Checks: s.checks(), Columns: map[string]catalog.ColumnRule{}, NoNulls: map[string]string{}},
 			Thins: s.enables(deletionVectors), Feeds: s.enables(changeDataFeed),
 		}
 		s.layoutErr = s.describeColumns(s.layout)
@@ -151,6 +152,9 @@ func (m mapping) columns(fields []datatype.Field, annotated []annotatedField) (e
 		if field.Type.Kind != datatype.KindNull { // the protocol asks readers to drop VOID columns
 			stored, id := m.field(field, annotated[i])
 			m.table.Columns = append(m.table.Columns, format.Column{Field: field, Stored: stored, FieldID: id})
+			if condition := noNulls(quoted(field.Name), field.Type, &annotated[i].Type, 0); condition != "" {
+				m.table.Rules.NoNulls[field.Name] = condition
+			}
 			if rule := annotated[i].Metadata.rule(); rule != (catalog.ColumnRule{}) {
 				m.table.Rules.Columns[catalog.Fold(field.Name)] = rule
 			}

@@ -41,6 +41,8 @@ type Snapshot struct {
 	origin  origin
 	// nextRowID is the first that row tracking has not given out.
 	nextRowID int64
+	// clustering is the configuration of the domain of that feature.
+	clustering string
 
 	forking sync.Mutex // copying a tree marks the original as shared
 	byPath  btree.Map[string, *dataFile]
@@ -103,7 +105,7 @@ func (s *Snapshot) fork() *Snapshot {
 	return &Snapshot{
 		Version: s.Version, Protocol: s.Protocol, Metadata: s.Metadata, root: s.root, managed: s.managed,
 		byPath: *s.byPath.Copy(), byAge: *s.byAge.Copy(), added: s.added, statsBytes: s.statsBytes,
-		Timestamp: s.Timestamp, nextRowID: s.nextRowID,
+		Timestamp: s.Timestamp, nextRowID: s.nextRowID, clustering: s.clustering,
 	}
 }
 
@@ -161,6 +163,10 @@ func (s *Snapshot) apply(entry action) {
 		var mark highWaterMark
 		if json.Unmarshal([]byte(entry.Domain.Configuration), &mark) == nil {
 			s.nextRowID = mark.RowID + 1
+		}
+	case entry.Domain != nil && entry.Domain.Domain == clusteringDomain:
+		if s.clustering = entry.Domain.Configuration; entry.Domain.Removed {
+			s.clustering = ""
 		}
 	case entry.Remove != nil:
 		// A commit that changes a file's deletion vector adds and removes its path, in either order.

@@ -3,6 +3,7 @@ package delta
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -64,7 +65,9 @@ func checkUpkeepProperty(key, value string) (known bool, _ error) {
 		expected = "an interval in weeks or smaller units, such as 'interval 30 days'"
 	case fileSizeProperty:
 		ok, expected = parseSize(value) > 0, "a size from 1kb to below 2gb"
-	case logCleanupProperty, autoCompactProperty:
+	case autoCompactProperty:
+		ok, expected = slices.Contains([]string{"true", "false", "auto", "legacy"}, value), "true or false"
+	case logCleanupProperty:
 		ok, expected = value == "true" || value == "false", "true or false"
 	default:
 		return false, nil

@@ -49,7 +49,7 @@ func (h *History) Garbage(ctx context.Context, cutoff, abandoned time.Time) (for
 			garbage[file.Location] = version
 		}
 	})
-	if err != nil || len(garbage) == 0 {
+	if h.log.addBorrowed(garbage, released, first); err != nil || len(garbage) == 0 {
 		return garbage, err
 	}
 	if err := h.requirePresent(ctx, listed); err != nil {

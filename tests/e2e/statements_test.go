@@ -185,7 +185,7 @@ func TestNoQueryTakesTheServerDown(t *testing.T) {
 	for _, damaged := range [][]byte{slices.Concat(content[:4], make([]byte, 100), content[104:]), content[:len(content)/2], nil} {
 		harness.Must(t, os.WriteFile(file, damaged, 0o600))
 		if _, err := admin.Try("SELECT sum(id) FROM c.s.damaged"); err == nil || !strings.HasPrefix(err.Error(), "[FAILED_READ_FILE") ||
-			strings.Contains(err.Error(), server.Storage) {
+			!strings.Contains(err.Error(), filepath.Base(file)) {
 			t.Errorf("a file of %d bytes: %v", len(damaged), err)
 		}
 		if _, err := admin.CLI("load", harness.TempFile(t, "a.parquet", string(damaged)), "c.s.u"); err == nil ||

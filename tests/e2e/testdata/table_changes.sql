@@ -129,10 +129,6 @@ admin> INSERT INTO twin (name) VALUES ('x')
 ----
 error [DELTA_NOT_NULL_CONSTRAINT_VIOLATED] The column `id` cannot be NULL.
 
-admin> CREATE TABLE thin SHALLOW CLONE t
-----
-error [UNSUPPORTED_FEATURE] SHALLOW CLONE is not supported. (line 1, column 19)
-
 # Partitions
 admin> CREATE TABLE p (day DATE, n INT, place STRING) PARTITIONED BY (place, day);
 INSERT INTO p VALUES ('2024-01-01', 1, 'a/b=%c'), ('2024-01-02', 2, 'NULL'), (NULL, 3, NULL), ('2024-01-01', 4, 'é');
@@ -351,11 +347,11 @@ error [INSUFFICIENT_PERMISSIONS] Adding a constraint is refused while a row filt
 
 admin> ALTER TABLE g DROP COLUMN secret
 ----
-error [COLUMN_USED_BY_POLICY] The table's mask of secret uses the column secret, so it cannot be dropped or renamed.
+error [COLUMN_USED_BY_POLICY] The table's mask of secret uses the column secret, so it cannot be dropped, renamed or given another type.
 
 admin> ALTER TABLE g RENAME COLUMN id TO key
 ----
-error [COLUMN_USED_BY_POLICY] The table's row filter uses the column id, so it cannot be dropped or renamed.
+error [COLUMN_USED_BY_POLICY] The table's row filter uses the column id, so it cannot be dropped, renamed or given another type.
 
 admin> ALTER TABLE g DROP ROW FILTER; ALTER TABLE g ALTER COLUMN secret DROP MASK; SELECT * FROM g ORDER BY id, code
 ----
