@@ -11,6 +11,7 @@ import (
 
 	"tarn/catalog"
 	"tarn/internal/errs"
+	"tarn/internal/memo"
 	"tarn/storage"
 	"tarn/storage/remote"
 )
@@ -35,7 +36,7 @@ type stores struct {
 	// root is nil for a local storage root.
 	root *remote.Client
 	// clients is keyed by a credential's revision, so a change binds the next request.
-	clients *otter.Cache[catalog.ID, *remote.Client]
+	clients memo.Cache[catalog.ID, *remote.Client]
 	secrets cipher.AEAD
 }
 

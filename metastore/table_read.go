@@ -15,6 +15,7 @@ import (
 	"tarn/format"
 	"tarn/format/delta"
 	"tarn/format/folder"
+	"tarn/internal/memo"
 	"tarn/storage"
 	"tarn/storage/cache"
 )
@@ -37,7 +38,7 @@ type ScanConfig struct {
 }
 
 type scans struct {
-	tables  *otter.Cache[tableKey, *delta.Snapshot]
+	tables  memo.Cache[tableKey, *delta.Snapshot]
 	footers format.Footers
 	cache   *cache.Cache
 	turns   turns

@@ -20,7 +20,7 @@ func Default(target *Target, column datatype.Field, env *Environment) (_ Plan, e
 func CheckGenerated(target *Target, env *Environment) (err error) {
 	defer errs.Catch(&err)
 	other, row := *env, NewScan(&Table{Columns: target.Columns}).Output
-	other.Now, other.User = env.Now.AddDate(1, 1, 1), env.User+"2"
+	other.Now, other.Identity = env.Now.AddDate(1, 1, 1), func() (string, []string, error) { return "", nil, nil }
 	literals := func(e Expr) (found []Expr) {
 		Walk(e, func(node any) bool {
 			if literal, ok := node.(*Literal); ok {

@@ -32,7 +32,6 @@ const (
 	clustering        = "clustering"
 	vacuumCheck       = "vacuumProtocolCheck"
 	domains           = "domainMetadata"
-	typeWidening      = "typeWidening"
 	v2Checkpoint      = "v2Checkpoint"
 )
 

@@ -20,7 +20,6 @@ import (
 const (
 	physicalNameKey = "delta.columnMapping.physicalName"
 	columnIDKey     = "delta.columnMapping.id"
-	typeChangesKey  = "delta.typeChanges"
 )
 
 // node is an object in a schema's JSON.
