@@ -20,9 +20,11 @@ import (
 	"tarn/server/commits"
 	"tarn/server/connections"
 	"tarn/server/explorer"
+	"tarn/server/deltasharing"
 	"tarn/server/files"
 	"tarn/server/httpx"
 	"tarn/server/iceberg"
+	"tarn/server/shares"
 	"tarn/server/statements"
 	"tarn/server/unity"
 )
@@ -63,6 +65,8 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner) (ht
 	cloud.Mount(router, gate)
 	connections.Mount(router, gate)
 	commits.Mount(router, gate)
+	shares.Mount(router, gate)
+	deltasharing.Mount(router, gate, e)
 	iceberg.Mount(router, gate, e)
 	return router, nil
 }

@@ -33,7 +33,7 @@ func rootCommand() *cobra.Command {
 		serveCommand(), demoCommand(), sqlCommand(), loadCommand(), auditCommand(), connectCommand(),
 		&cobra.Command{Use: workerCommand, Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error { return duck.Serve(cmd.Context()) }},
 	)
-	root.AddCommand(slices.Concat(objectCommands(), storageCommands(), identityCommands(), accessCommands())...)
+	root.AddCommand(slices.Concat(objectCommands(), storageCommands(), identityCommands(), accessCommands(), sharingCommands())...)
 	bindConnection(root.PersistentFlags())
 	root.Long = root.Short + "\n\nClient commands reach the server at $TARN_URL (default http://" + defaultListen + ") with the token in $TARN_TOKEN,\nor through a profile that tarn login saved."
 	root.SilenceErrors, root.SilenceUsage = true, true
