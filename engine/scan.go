@@ -113,7 +113,7 @@ func locator(files []format.File) string {
 	for i, file := range files {
 		starts[i] = strconv.FormatInt(int64(file.Number)<<positionBits, 10)
 	}
-	return byFile(starts) + " + file_row_number"
+	return "(" + byFile(starts) + " | file_row_number)" // a sum would be checked for overflow
 }
 
 // readStored writes a relation that has file_index, and the columns that files hold, named by their position

@@ -50,6 +50,8 @@ type Table struct {
 	Thins, Feeds bool
 	// Rewrites names the statements that may not thin, though others may.
 	Rewrites []string
+	// Scratch marks files that last for one statement, and so are not worth making small.
+	Scratch bool
 }
 
 // Column is a table's column.

@@ -51,7 +51,12 @@ func WriteParquet(query string, layout *format.Table, dir string) (_ string, err
 	if ids != nil {
 		options += ", FIELD_IDS {" + strings.Join(ids, ", ") + "}"
 	}
-	return fmt.Sprintf("COPY (SELECT %s FROM (%s)) TO %s (FORMAT parquet, COMPRESSION snappy, FILE_SIZE_BYTES '256MB', "+
+	if layout.Scratch {
+		options += ", COMPRESSION uncompressed, DICTIONARY_SIZE_LIMIT 512, WRITE_BLOOM_FILTER false"
+	} else {
+		options += ", COMPRESSION snappy"
+	}
+	return fmt.Sprintf("COPY (SELECT %s FROM (%s)) TO %s (FORMAT parquet, FILE_SIZE_BYTES '256MB', "+
 		"FILENAME_PATTERN 'part-{uuid}', APPEND, RETURN_STATS, %s)", strings.Join(items, ", "), query, Text(dir), options), nil
 }
 

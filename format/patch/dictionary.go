@@ -16,8 +16,10 @@ type dictionary struct {
 	data []byte
 	// starts has an entry for each value in data, and a last one for its end.
 	starts []uint32
-	// slots is a hash table of indices plus one. It is empty until a value is looked up.
-	slots []int32
+	// slots is a hash table, empty until a value is looked up. The bits that would number a slot hold an index plus
+	// one, and the others more of its value's hash, which spares most comparisons.
+	slots   []uint32
+	numbers []int32
 }
 
 func (d *dictionary) load(c *coder, p page) (err error) {
@@ -45,33 +47,36 @@ func (d *dictionary) value(index []byte) []byte { return d.at(int(binary.LittleE
 
 // index adds a value if it is new.
 func (d *dictionary) index(value []byte) uint32 {
-	if 2*d.count() >= len(d.slots) {
-		d.slots = append(d.slots[:0], make([]int32, 4<<bits.Len(uint(d.count())))...)
+	if 3*d.count() >= 2*len(d.slots) {
+		d.slots = append(d.slots[:0], make([]uint32, 2<<bits.Len(uint(max(d.count(), 4))))...)
 		for i := range d.count() {
-			*d.slot(d.at(i)) = int32(i + 1)
+			slot, mark := d.slot(d.at(i))
+			*slot = mark | uint32(i+1)
 		}
 	}
-	slot := d.slot(value)
+	slot, mark := d.slot(value)
 	if *slot == 0 {
 		d.data = append(d.data, value...)
 		d.starts = append(d.starts, uint32(len(d.data)))
-		*slot = int32(d.count())
+		*slot = mark | uint32(d.count())
 	}
-	return uint32(*slot - 1)
+	return *slot - mark - 1
 }
 
-func (d *dictionary) slot(value []byte) *int32 {
-	for hash := xxhash.Sum64(value); ; hash++ {
-		if slot := &d.slots[hash&uint64(len(d.slots)-1)]; *slot == 0 || bytes.Equal(d.at(int(*slot-1)), value) {
-			return slot
+func (d *dictionary) slot(value []byte) (_ *uint32, mark uint32) {
+	hash, mask := xxhash.Sum64(value), uint32(len(d.slots)-1)
+	mark = uint32(hash>>32) &^ mask
+	for place := uint32(hash); ; place++ {
+		if slot := &d.slots[place&mask]; *slot == 0 || *slot&^mask == mark && bytes.Equal(d.at(int(*slot&mask-1)), value) {
+			return slot, mark
 		}
 	}
 }
 
 // compact returns only the values that indices name, and renumbers those if any other has gone.
 func (d *dictionary) compact(indices []int32) (data []byte, count int) {
-	numbers := append(d.slots[:0], make([]int32, d.count())...)
-	d.slots = numbers[:0]
+	d.numbers = append(d.numbers[:0], make([]int32, d.count())...)
+	numbers := d.numbers
 	for _, index := range indices {
 		numbers[index] = 1
 	}

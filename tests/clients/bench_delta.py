@@ -1,6 +1,7 @@
 """Times Tarn beside deltalake on the same external tables. Run it by name: pytest -s bench_delta.py
 
-Each line has deltalake's median time, and then Tarn's with how many times faster that is.
+Each line has deltalake's median time, and then Tarn's with how many times faster that is. Tarn's times include HTTP,
+a durable audit record, and syncing each new file and its folder. deltalake runs in this process, and syncs nothing.
 """
 
 import itertools
@@ -29,10 +30,10 @@ def tarn(start_server):
     return server
 
 
-def rows(start, stop, step=1):
+def rows(start, stop, step=1, edition=0):
     ids = pa.array(range(start, stop, step), pa.int64())
-    price = pc.round(pc.multiply(pc.random(len(ids), initializer=start), 1000), 2)
-    note = pc.binary_join_element_wise("order", ids.cast(pa.string()), "-")
+    price = pc.round(pc.multiply(pc.random(len(ids), initializer=start + edition), 1000), 2)
+    note = pc.binary_join_element_wise("later" if edition else "order", ids.cast(pa.string()), "-")
     return pa.table({"id": ids, "kind": pc.bit_wise_and(ids, 63), "price": price, "note": note})
 
 
@@ -72,7 +73,7 @@ def compare(title, theirs, *ours):
 def test_one_percent(tarn, large, verb, shape):
     """deltalake writes no deletion vectors, so the second of Tarn's figures has the same to beat as the first."""
     where, source = SHAPES[shape], tarn.lake / f"{verb}-{shape}.parquet"
-    pq.write_table(rows(0, ROWS // 100) if shape == "adjacent" else rows(0, ROWS, 100), source)
+    pq.write_table(rows(0, ROWS // 100, edition=1) if shape == "adjacent" else rows(0, ROWS, 100, edition=1), source)
     statement = {
         "UPDATE": "UPDATE {} SET price = price + 1 WHERE " + where,
         "DELETE": "DELETE FROM {} WHERE " + where,
@@ -80,11 +81,17 @@ def test_one_percent(tarn, large, verb, shape):
         "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
     }[verb]
 
+    def checked(path, work, *args):
+        os.sync()  # or one side would wait for the other's files
+        seconds, changed = timed(work, *args)
+        [contents] = tarn.admin.sql(f"SELECT count(*), bit_xor(xxhash64(id, kind, price, note)) FROM delta.`{path}`")
+        shutil.rmtree(path)
+        return seconds, (changed, *contents)
+
     def ours(vectors):
-        name = registered(tarn, copy_of(large))
+        name = registered(tarn, path := copy_of(large))
         tarn.admin.sql(f"ALTER TABLE {name} SET TBLPROPERTIES ('delta.enableDeletionVectors' = {vectors})")
-        seconds, answer = timed(tarn.admin.sql, statement.format(name))
-        return seconds, int(answer[0][0])
+        return checked(path, lambda: int(tarn.admin.sql(statement.format(name))[0][0]))
 
     def change(table):
         if verb == "UPDATE":
@@ -96,7 +103,7 @@ def test_one_percent(tarn, large, verb, shape):
 
     compare(
         f"{verb} of 1%, {shape}",
-        lambda: timed(change, DeltaTable(copy_of(large))),
+        lambda: checked(path := copy_of(large), change, DeltaTable(path)),
         lambda: ours(False),
         lambda: ours(True),
     )
@@ -107,6 +114,7 @@ def test_small_appends(tarn):
     write_deltalake(empty, row)
 
     def each(path, append):
+        os.sync()
         return statistics.median(timed(append)[0] for _ in range(count)), DeltaTable(path).version()
 
     def ours():
