@@ -19,10 +19,14 @@ type IcebergAccess struct {
 }
 
 // permitIceberg opens the files of a table, or of the caller's staged one: for writing, if the caller may write.
-// An engine that was given the table's id keeps its access while the table is staged, and after it is renamed.
+// An engine that was given the table's id keeps its access when the name changes, or passes to another table.
 func (c *Call) permitIceberg(ctx context.Context, ref TableRef, use authz.Use) (authz.VendPermit, error) {
-	if record := c.snapshot.Securable(ref.ID); record != nil && record.Staged {
-		_, permit, err := c.m.staged(&c.view, ref.ID)
+	record := c.snapshot.Securable(ref.ID)
+	if ref.ID == "" && c.snapshot.Find(catalog.Table, ref.Name) == nil {
+		record = c.lastStaged(ref.Name)
+	}
+	if record != nil && record.Staged {
+		_, permit, err := c.m.staged(&c.view, record.ID)
 		return permit, err
 	}
 	if ref.ID != "" {

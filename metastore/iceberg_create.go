@@ -128,16 +128,7 @@ func (c *Call) stageIceberg(attempted action, commit *icebergCommit) (err error)
 // StagedIceberg describes the table that the caller last staged under a name.
 func (c *Call) StagedIceberg(ctx context.Context, name catalog.Name) (IcebergTable, error) {
 	return read(c, objectAction("getStaging", catalog.Table, name), func() (IcebergTable, error) {
-		schema, err := c.find(catalog.Schema, name.Parent())
-		if err != nil {
-			return IcebergTable{}, err
-		}
-		last := &catalog.Securable{}
-		for staged := range c.snapshot.Dropped(schema) {
-			if staged.Name == catalog.Fold(name.Last()) && c.m.stagedIceberg(&c.view, schema, c.m.locate(staged)) == staged && staged.DroppedAt.After(last.DroppedAt) {
-				last = staged
-			}
-		}
+		last := c.lastStaged(name)
 		table, _, err := c.m.staged(&c.view, last.ID)
 		if err != nil {
 			return IcebergTable{}, err
@@ -145,4 +136,19 @@ func (c *Call) StagedIceberg(ctx context.Context, name catalog.Name) (IcebergTab
 		state, err := c.m.icebergState(ctx, last)
 		return IcebergTable{Object: table, Table: state}, err
 	})
+}
+
+// lastStaged returns an empty record if the caller has staged no table under the name.
+func (c *Call) lastStaged(name catalog.Name) *catalog.Securable {
+	last, schema := &catalog.Securable{}, c.snapshot.Find(catalog.Schema, name.Parent())
+	if schema == nil {
+		return last
+	}
+	for staged := range c.snapshot.Dropped(schema) {
+		if staged.Name == catalog.Fold(name.Last()) && staged.DroppedAt.After(last.DroppedAt) &&
+			c.m.stagedIceberg(&c.view, schema, c.m.locate(staged)) == staged {
+			last = staged
+		}
+	}
+	return last
 }

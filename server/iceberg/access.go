@@ -34,7 +34,7 @@ func accessTo(ctx context.Context, table metastore.IcebergTable, delegation stri
 		return a, err
 	}
 	a.vends = strings.Contains(delegation, "vended-credentials")
-	a.signs = strings.Contains(delegation, "remote-signing") && remote.Cloud(a.Folder.Scheme()) == remote.AWS
+	a.signs = strings.Contains(delegation, "remote-signing") && a.Signs
 	return a, nil
 }
 

@@ -35,7 +35,7 @@ func Mount(router chi.Router, gate httpx.Gate, e *engine.Engine) {
 	strict := api.NewStrictHandlerWithOptions(handlers{endpointsOf(gate.API)}, []api.StrictMiddlewareFunc{httpx.Run},
 		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: reject, ResponseErrorHandlerFunc: fail})
 	api.HandlerWithOptions(strict,
-		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{readIdempotencyKey, gate.Enter}, ErrorHandlerFunc: reject})
+		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{screen, gate.Enter}, ErrorHandlerFunc: reject})
 	router.HandleFunc(otherRoot+"/*", forward(router, otherRoot, root))
 	router.Post(root+"/v1/oauth/tokens", forward(router, root+"/v1/oauth/tokens", "/oidc/v1/token"))
 }
@@ -68,7 +68,9 @@ func (h handlers) GetIcebergConfig(ctx context.Context, r api.GetIcebergConfigRe
 		return nil, err
 	}
 	return api.GetIcebergConfig200JSONResponse{
-		Defaults: map[string]string{}, Overrides: map[string]string{"prefix": "catalogs/" + url.PathEscape(info.Name)}, Endpoints: h.endpoints,
+		// An exchanged token ends no later than the first, so Java's client must renew its session with its secret.
+		Defaults:  map[string]string{"token-exchange-enabled": "false"},
+		Overrides: map[string]string{"prefix": "catalogs/" + url.PathEscape(info.Name)}, Endpoints: h.endpoints,
 		IdempotencyKeyLifetime: fmt.Sprintf("PT%.0fM", metastore.IdempotencyLifetime.Minutes()),
 	}, nil
 }

@@ -17,8 +17,8 @@ import (
 
 type idempotencyKey struct{}
 
-// readIdempotencyKey has the whole body at hand, so it checks its depth too.
-func readIdempotencyKey(next http.Handler) http.Handler {
+// screen reads a request before it is decoded, for its depth and its idempotency key.
+func screen(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil {

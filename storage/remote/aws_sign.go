@@ -22,6 +22,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"tarn/internal/errs"
+	"tarn/internal/memo"
 	"tarn/storage"
 )
 
@@ -100,7 +101,7 @@ type signer struct {
 }
 
 // signers keeps each temporary credential for a third of its life.
-var signers = sync.OnceValue(func() *otter.Cache[signer, Temporary] {
+var signers = sync.OnceValue(func() memo.Cache[signer, Temporary] {
 	return otter.Must(&otter.Options[signer, Temporary]{MaximumSize: 10_000, ExpiryCalculator: otter.ExpiryWriting[signer, Temporary](shortestSession / 3)})
 })
 

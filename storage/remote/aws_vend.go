@@ -75,6 +75,9 @@ func (d *awsDriver) sessionPolicy(scope Scope, cutShort bool) string {
 	objects, keys := []string{"s3:GetObject"}, []string{"kms:Decrypt"}
 	if scope.Write {
 		objects = append(objects, "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload", "s3:ListMultipartUploadParts")
+		if d.Endpoint != "" { // SeaweedFS has an action for each step of an upload in parts, whose names other stores may not know
+			objects = append(objects, "s3:*Upload*")
+		}
 		keys = append(keys, "kms:GenerateDataKey")
 	}
 	resources := []string{bucket + "/" + inside}

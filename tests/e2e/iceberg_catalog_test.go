@@ -120,6 +120,8 @@ func TestIcebergLocationsAreChecked(t *testing.T) {
 	external, managed := c.create("e", at(lake+"/e"), `"stage-create":true`), c.create("m", `"stage-create":true`)
 	ana.refused("POST", icebergTables+"/e", external.creating(), http.StatusBadRequest, "overlaps")
 	ana.refused("POST", icebergTables+"/m", managed.creating(), http.StatusForbidden, "No external location")
+	ana.refused("GET", icebergTables+"/m/credentials", "", http.StatusNotFound, "Table does not exist")
+	sameIceberg(t, "a credential by name", strings.Contains(c.must("GET", icebergTables+"/m/credentials", "").text, managed.Metadata.Location), true)
 	c.must("POST", icebergTables+"/e", external.creating())
 	c.must("POST", icebergTables+"/m", managed.creating())
 	c.refused("POST", icebergTables+"/m2", managed.creating(), http.StatusForbidden, "No external location")
