@@ -2,13 +2,15 @@
 //
 // Each writer has a [Stream] of its own, in which every record is numbered and hashed together with the
 // one before, so replicas never wait for each other. Changes append inside their own transaction; reads
-// and denials share a commit through [Log.Record]. [Log.Verify] checks every chain.
+// and denials share a commit through [Log.Record]. In the background, [Log.Keep] signs checkpoints, delivers
+// the records, and moves old ones to Parquet. [Log.Verify] checks all of it.
 package audit
 
 import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,6 +44,19 @@ type Record struct {
 	Sequence int64
 	Time     time.Time
 	Hash     []byte
+	// Seal is set on the last record of each commit. Unlike the hash, it cannot be made without the master key.
+	Seal []byte
+}
+
+// objectParam names the object of an action. It is stored first, where an index finds it.
+const objectParam = "full_name_arg"
+
+// subject is the first parameter's value, which is the object if there is one.
+func (e *Event) subject() string {
+	if len(e.Params) < 2 {
+		return ""
+	}
+	return e.Params[1]
 }
 
 // ID identifies the record among all streams.
@@ -49,6 +64,11 @@ func (r *Record) ID() string { return fmt.Sprintf("%s-%d", r.Stream, r.Sequence)
 
 // storable bounds and escapes e's text, so that Postgres cannot reject it and fail others' records.
 func (e Event) storable() Event {
+	for i := 2; i+1 < len(e.Params) && e.Params[0] != objectParam; i += 2 {
+		if e.Params[i] == objectParam {
+			e.Params = slices.Concat(e.Params[i:i+2], e.Params[:i], e.Params[i+2:])
+		}
+	}
 	params := make([]string, min(len(e.Params), 2*maxParams))
 	for i := range params {
 		params[i] = storableText(e.Params[i])

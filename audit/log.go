@@ -1,34 +1,43 @@
 package audit
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"tarn/internal/batch"
+	"tarn/internal/keyfile"
 	"tarn/internal/postgres"
+	"tarn/storage"
 )
 
-const (
-	maxGroup    = 4096
-	maxProblems = 100
-)
+const maxGroup = 4096
 
-// Log reads the audit log, and writes the events that have no transaction of their own.
+// Folder is a place for the log's files.
+type Folder struct {
+	Store storage.Store
+	Root  storage.Location
+}
+
+// Log reads and keeps the audit log, and writes the events that have no transaction of their own.
 type Log struct {
-	pool   *pgxpool.Pool
+	pool *pgxpool.Pool
+	keys keys
+	// home holds the checkpoints and archives, out of the reach of the database's administrators.
+	home   Folder
 	groups *batch.Queue[[]Event, struct{}]
+	now    func() time.Time
 }
 
 // NewLog returns the log in a migrated database.
-func NewLog(pool *pgxpool.Pool) *Log {
-	stream := NewStream(pool)
-	return &Log{pool, batch.NewQueue(maxGroup, func(group [][]Event) (struct{}, error) {
+func NewLog(pool *pgxpool.Pool, key keyfile.Key, home Folder) *Log {
+	l := &Log{pool: pool, keys: deriveKeys(key), home: home, now: time.Now}
+	stream := l.NewStream()
+	l.groups = batch.NewQueue(maxGroup, func(group [][]Event) (struct{}, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), postgres.Timeout)
 		defer cancel()
 		err := stream.Append(ctx, pool, slices.Concat(group...))
@@ -36,7 +45,8 @@ func NewLog(pool *pgxpool.Pool) *Log {
 			stream.Abandon()
 		}
 		return struct{}{}, err
-	})}
+	})
+	return l
 }
 
 // Record returns once events are durable. Concurrent callers share a commit.
@@ -45,58 +55,43 @@ func (l *Log) Record(events ...Event) error {
 	return postgres.Translate(err)
 }
 
-// Scan visits every record, in no set order. The record is reused between visits.
-func (l *Log) Scan(ctx context.Context, visit func(*Record) error) error {
-	return l.scan(ctx, "", visit)
+// Upkeep says what becomes of records once they are sealed.
+type Upkeep struct {
+	// Delivery opens the folder that gets a copy of each, or returns nil. While it fails, checkpoints go on, and archiving waits.
+	Delivery func(context.Context) (*Folder, error)
+	// Retention is how long after its end a day stays in Postgres.
+	Retention time.Duration
 }
 
-func (l *Log) scan(ctx context.Context, clauses string, visit func(*Record) error) error {
-	var r Record
-	var visitErr error
-	rows, _ := l.pool.Query(ctx, "SELECT "+strings.Join(columns, ", ")+" FROM audit_events "+clauses) // ForEachRow returns the error
-	_, err := pgx.ForEachRow(rows, []any{
-		&r.Stream, &r.Sequence, &r.Time, &r.Status, &r.RequestID, &r.SourceIP, &r.UserAgent, &r.Principal,
-		&r.Service, &r.Action, &r.Params, &r.Error, &r.Hash,
-	}, func() error {
-		visitErr = visit(&r)
-		return visitErr
+// Keep signs a checkpoint over all that is new, delivers it, and archives old days. It returns the latest
+// checkpoint's number. Replicas take turns, and any step can be cut short and done again.
+func (l *Log) Keep(ctx context.Context, upkeep Upkeep) (number int64, _ error) {
+	err := pgx.BeginFunc(ctx, l.pool, func(turn pgx.Tx) (err error) {
+		if _, err := turn.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0; SELECT pg_advisory_xact_lock(hashtext('tarn.audit_upkeep'))`); err != nil {
+			return err
+		}
+		if number, err = l.checkpoint(ctx); err != nil {
+			return err
+		}
+		if err := l.deliver(ctx, l.home, false); err != nil {
+			return err
+		}
+		delivery, err := upkeep.Delivery(ctx)
+		if delivery != nil {
+			err = l.deliver(ctx, *delivery, true)
+		}
+		if err == nil {
+			err = l.archive(ctx, l.now().Add(-upkeep.Retention))
+		}
+		return cmp.Or(err, l.summarize(ctx))
 	})
-	if visitErr != nil {
-		return visitErr
-	}
-	return postgres.Translate(err)
+	return number, postgres.Translate(err)
 }
 
-// Verification is the outcome of checking every chain.
-type Verification struct {
-	Streams, Records int64
-	// Problems describes the first breaks that were found. It is empty if the log is intact.
-	Problems []string
-}
-
-// Verify recomputes every chain. It finds records that were altered, inserted, or removed from anywhere
-// but the end of a stream.
-func (l *Log) Verify(ctx context.Context) (Verification, error) {
-	var result Verification
-	var last Record
-	err := l.scan(ctx, "ORDER BY stream, sequence", func(r *Record) error {
-		if r.Stream != last.Stream {
-			last = Record{}
-			result.Streams++
-		}
-		result.Records++
-		problem := ""
-		switch {
-		case r.Sequence != last.Sequence+1:
-			problem = fmt.Sprintf("record %s follows record %d of its stream", r.ID(), last.Sequence)
-		case !bytes.Equal(r.Hash, r.digest(last.Hash)):
-			problem = fmt.Sprintf("record %s does not match its hash", r.ID())
-		}
-		if problem != "" && len(result.Problems) < maxProblems {
-			result.Problems = append(result.Problems, problem)
-		}
-		last = *r
-		return nil
-	})
-	return result, err
+// summarize brings the range indexes up to date, since a query reads all that they have yet to cover.
+func (l *Log) summarize(ctx context.Context) error {
+	_, err := l.pool.Exec(ctx, `
+		SELECT brin_summarize_new_values(indexrelid) FROM pg_inherits JOIN pg_index ON indrelid = inhrelid JOIN pg_class ON oid = indexrelid
+		WHERE inhparent = 'audit_events'::regclass AND relam = (SELECT oid FROM pg_am WHERE amname = 'brin')`)
+	return err
 }

@@ -2,18 +2,31 @@ package audit
 
 import (
 	"encoding/hex"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"tarn/internal/keyfile"
 	"tarn/internal/postgres"
 	"tarn/internal/postgres/pgtest"
 	"tarn/migrations"
+	"tarn/storage"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
+
+var firstDay = time.Date(2025, 3, 1, 12, 0, 0, 0, time.UTC)
+
+func newFolder(t *testing.T) Folder {
+	root, err := storage.LocalLocation(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Folder{storage.Local{Base: root}, root}
+}
 
 // newLog returns a log of three records, its database, and the partition that holds them.
 func newLog(t *testing.T) (log *Log, url, partition string) {
@@ -23,7 +36,12 @@ func newLog(t *testing.T) (log *Log, url, partition string) {
 		t.Fatal(err)
 	}
 	t.Cleanup(pool.Close)
-	log = NewLog(pool)
+	key, err := keyfile.Load(filepath.Join(t.TempDir(), "key"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	log = NewLog(pool, key, newFolder(t))
+	log.now = func() time.Time { return firstDay }
 	event := Event{Principal: "ana", Action: "getTable", Params: []string{"key", "value"}, Status: 200}
 	if err = migrations.Apply(pool); err == nil {
 		err = log.Record(event, event, event)
@@ -52,17 +70,18 @@ func TestPostgresRefusesChanges(t *testing.T) {
 func TestVerifyFindsTampering(t *testing.T) {
 	log, url, partition := newLog(t)
 	pgtest.Exec(t, url, "ALTER TABLE "+partition+" DISABLE TRIGGER append_only; CREATE TABLE saved AS TABLE audit_events")
-	tamperings := []string{"DELETE FROM $ WHERE sequence = 1", "DELETE FROM $ WHERE sequence = 2", "INSERT INTO $ SELECT * FROM $ WHERE sequence = 3"}
+	tamperings := []string{"DELETE FROM $ WHERE sequence = 1", "DELETE FROM $ WHERE sequence = 2", "DELETE FROM $ WHERE sequence = 3",
+		"UPDATE $ SET sequence = 3 - sequence WHERE sequence < 3", "INSERT INTO $ SELECT * FROM $ WHERE sequence = 3"}
 	for _, change := range []string{
 		"stream = gen_random_uuid()", "sequence = 4", "event_time = event_time + '1 microsecond'", "status_code = 403", "request_id = 'x'",
-		"source_ip = 'x'", "user_agent = 'x'", "principal = 'x'", "service = 'x'", "action = 'x'", "error_message = 'x'", "hash = 'x'",
+		"source_ip = 'x'", "user_agent = 'x'", "principal = 'x'", "service = 'x'", "action = 'x'", "error_message = 'x'", "hash = 'x'", "seal = NULL",
 		"params = '{keyv,alue}'", "params = '{}'", "user_agent = 'a', principal = 'na'",
 	} {
 		tamperings = append(tamperings, "UPDATE $ SET "+change+" WHERE sequence = 3")
 	}
 	for _, sql := range append(tamperings, "") {
 		pgtest.Exec(t, url, strings.ReplaceAll("DELETE FROM $; INSERT INTO $ TABLE saved;"+sql, "$", partition))
-		if found, err := log.Verify(t.Context()); err != nil || (len(found.Problems) == 0) != (sql == "") {
+		if found, err := log.Verify(t.Context(), nil); err != nil || (len(found.Problems) == 0) != (sql == "") {
 			t.Errorf("%q: %+v, %v", sql, found, err)
 		}
 	}
@@ -81,7 +100,7 @@ func TestNoTextFailsAGroup(t *testing.T) {
 		})
 	}
 	callers.Wait()
-	if found, err := log.Verify(t.Context()); err != nil || found.Problems != nil || found.Records != int64(3+2*len(texts)) {
+	if found, err := log.Verify(t.Context(), nil); err != nil || found.Problems != nil || found.Records != int64(3+2*len(texts)) {
 		t.Errorf("%+v, %v", found, err)
 	}
 }
@@ -89,6 +108,13 @@ func TestNoTextFailsAGroup(t *testing.T) {
 func TestRepeatedKeysAreKeptApart(t *testing.T) {
 	got := Event{Params: []string{"a", "a", "a", "2", "a_2", "3"}}.storable().Params
 	if want := []string{"a", "a", "a_2", "2", "a_2_3", "3"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestTheObjectIsStoredFirst(t *testing.T) {
+	got := Event{Params: []string{"a", objectParam, "b", "2", objectParam, "c.s.t"}}.storable().Params
+	if want := []string{objectParam, "c.s.t", "a", objectParam, "b", "2"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -6,12 +6,11 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 var columns = []string{
 	"stream", "sequence", "event_time", "status_code", "request_id", "source_ip", "user_agent", "principal",
-	"service", "action", "params", "error_message", "hash",
+	"service", "action", "params", "error_message", "hash", "seal",
 }
 
 // Copier is a pool or a transaction.
@@ -21,15 +20,15 @@ type Copier interface {
 
 // Stream is one writer's chain. It is not safe for concurrent use.
 type Stream struct {
-	pool  *pgxpool.Pool
-	id    uuid.UUID
-	last  Record
-	month string // whose partition is known to exist
+	log  *Log
+	id   uuid.UUID
+	last Record
+	day  string // whose partition is known to exist
 }
 
 // NewStream starts a chain.
-func NewStream(pool *pgxpool.Pool) *Stream {
-	s := &Stream{pool: pool}
+func (l *Log) NewStream() *Stream {
+	s := &Stream{log: l}
 	s.Abandon()
 	return s
 }
@@ -37,27 +36,32 @@ func NewStream(pool *pgxpool.Pool) *Stream {
 // Abandon starts a new chain. Call it when an append may not have committed, so that no chain ever has
 // a gap or a fork.
 func (s *Stream) Abandon() {
-	s.id, s.month = uuid.New(), ""
+	s.id, s.day = uuid.New(), ""
 	s.last = Record{Stream: s.id.String()}
 }
 
 // Append chains events and writes them through db.
 func (s *Stream) Append(ctx context.Context, db Copier, events []Event) error {
-	now := time.Now().UTC().Truncate(time.Microsecond)
-	if month := now.Format("2006-01"); month != s.month {
-		if _, err := s.pool.Exec(ctx, `CALL ensure_audit_partition($1)`, now); err != nil {
+	now := s.log.now().UTC().Truncate(time.Microsecond)
+	if now.Before(s.last.Time) { // days are archived in order, so a stream must not go back with the clock
+		now = s.last.Time
+	}
+	if day := now.Format(time.DateOnly); day != s.day {
+		if _, err := s.log.pool.Exec(ctx, `CALL ensure_audit_partition($1)`, now); err != nil {
 			return err
 		}
-		s.month = month
+		s.day = day
 	}
 	rows := make([][]any, len(events))
 	for i, event := range events {
 		r := Record{Event: event.storable(), Stream: s.last.Stream, Sequence: s.last.Sequence + 1, Time: now}
-		r.Hash = r.digest(s.last.Hash)
+		if r.Hash = r.digest(s.last.Hash); i == len(events)-1 {
+			r.Seal = s.log.keys.seal(r.Hash)
+		}
 		s.last = r
 		rows[i] = []any{
 			[16]byte(s.id), r.Sequence, r.Time, r.Status, r.RequestID, r.SourceIP, r.UserAgent, r.Principal,
-			r.Service, r.Action, r.Params, r.Error, r.Hash,
+			r.Service, r.Action, r.Params, r.Error, r.Hash, r.Seal,
 		}
 	}
 	_, err := db.CopyFrom(ctx, pgx.Identifier{"audit_events"}, columns, pgx.CopyFromRows(rows))

@@ -22,6 +22,7 @@ var recordTypes = map[string]func() Record{
 	"securable": func() Record { return new(Securable) },
 	"principal": func() Record { return new(Principal) },
 	"guardrail": func() Record { return new(Guardrail) },
+	"webhook":   func() Record { return new(Webhook) },
 	"token":     func() Record { return new(Token) },
 }
 
@@ -68,6 +69,9 @@ func under[R Record](s *Snapshot, after string, parts ...string) iter.Seq[R] {
 		})
 	}
 }
+
+// Record returns the record with an id, or nil.
+func (s *Snapshot) Record(id ID) Record { return byID[Record](s, id) }
 
 // All yields every record of one type. It visits the whole snapshot.
 func All[R Record](s *Snapshot) iter.Seq[R] {

@@ -45,7 +45,8 @@ func (x *execution) createView(ctx context.Context, create *syntax.CreateView) e
 		how = metastore.Recreate
 	}
 	_, err = x.call.CreateDefinition(ctx, catalog.View, name, how, func(present *catalog.Body) (*catalog.Body, error) {
-		body, _, err := x.viewBody(create, x.bodyEnvironment(ctx, false))
+		body, sources, err := x.viewBody(create, x.bodyEnvironment(ctx, false))
+		x.call.TraceDefinition(catalog.View, name, sources)
 		if err == nil && present != nil {
 			body.Comment, body.Properties = present.Comment, present.Properties
 		}
@@ -74,7 +75,8 @@ func (x *execution) createFunction(ctx context.Context, create *syntax.CreateFun
 	define := func(*catalog.Body) (*catalog.Body, error) {
 		body := &catalog.Body{Comment: create.Comment, Routine: create.Routine}
 		body.Routine.Context = x.context()
-		_, err := analyze.Routine(name, body, x.bodyEnvironment(ctx, false))
+		sources, err := analyze.Routine(name, body, x.bodyEnvironment(ctx, false))
+		x.call.TraceDefinition(catalog.Function, name, sources)
 		return body, err
 	}
 	how := metastore.Refuse

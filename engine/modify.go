@@ -47,6 +47,7 @@ func (x *execution) modify(ctx context.Context, name catalog.Name, node *syntax.
 		return err
 	}
 	defer os.RemoveAll(m.dir)
+	write.Trace(m.Flow())
 	change := format.Change{Read: filesRead(write, m.Changes), Parameters: map[string]string{}}
 	if node.Condition != nil {
 		change.Parameters["predicate"] = node.ConditionSQL

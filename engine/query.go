@@ -22,6 +22,7 @@ func (x *execution) query(ctx context.Context, query *syntax.Query) error {
 	if err != nil {
 		return err
 	}
+	x.call.TraceRead(analyze.Flow(plan, analyze.Fields(plan)))
 	compiled, err := compile(plan)
 	if err != nil {
 		return err

@@ -17,7 +17,8 @@ func (e *Engine) Register(ctx context.Context, call *metastore.Call, kind catalo
 	return call.CreateDefinition(ctx, kind, name, metastore.Refuse, func(*catalog.Body) (*catalog.Body, error) {
 		x := &execution{Engine: e, call: call}
 		x.Namespace = within(name)
-		_, err := x.rehearseBody(ctx, kind, name, body)
+		sources, err := x.rehearseBody(ctx, kind, name, body)
+		call.TraceDefinition(kind, name, sources)
 		if err == nil || strings.HasPrefix(errs.From(err).Class, "UNRESOLV") || errs.Is(err, errs.Invalid) || errs.Is(err, errs.Unsupported) {
 			return body, nil
 		}

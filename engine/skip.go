@@ -5,11 +5,16 @@ import (
 
 	"tarn/dialect/analyze"
 	"tarn/format"
+	"tarn/metastore"
 )
 
-// skipFiles gives each scan that needs only some of its table's files a table of just those.
+// skipFiles gives each scan that needs only some of its table's files, or batches, a table of just those.
 func skipFiles(plan analyze.Plan) {
 	for scan, condition := range analyze.NeededRows(plan) {
+		if rows, ok := scan.Table.Source.(metastore.Rows); ok && rows.Narrowed != nil && !condition.Always() {
+			scan.Table = new(*scan.Table)
+			scan.Table.Source = rows.Narrowed(condition)
+		}
 		source, ok := scan.Table.Source.(*fileSource)
 		if !ok || condition.Always() || source.needs != nil {
 			continue

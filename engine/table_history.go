@@ -174,6 +174,7 @@ func (x *execution) clone(ctx context.Context, name catalog.Name, command *synta
 		}
 	}
 	if command.Shallow {
+		write.Trace(analyze.Flow(analyze.NewScan(source), source.Columns))
 		return x.shallowClone(ctx, write, rowsOf(source), command.Properties)
 	}
 	definition, err := rowsOf(source).Definition()

@@ -95,6 +95,7 @@ func (e *Engine) write(
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
+	write.Trace(analyze.Flow(plan, write.Layout.Fields()))
 	change := format.Change{Parameters: parameters, Read: filesRead(write, plan)}
 	if change.Add, err = e.writeFiles(ctx, plan, write.Layout, dir); err != nil {
 		return 0, write.Fail(err)

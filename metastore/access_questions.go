@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"tarn/authz"
 	"tarn/catalog"
@@ -74,21 +75,25 @@ type Reach struct {
 
 // WhoReaches lists, by name, every enabled user and service principal that sees an object that the caller manages.
 func (c *Call) WhoReaches(kind catalog.Kind, name catalog.Name) ([]Reach, error) {
-	return read(c, accessAction("list", kind, name), func() (all []Reach, _ error) {
+	return read(c, accessAction("list", kind, name), func() ([]Reach, error) {
 		object, err := c.findManaged(kind, name)
 		if err != nil {
 			return nil, err
 		}
-		for principal := range c.snapshot.Principals() {
-			if principal.Kind == catalog.Group || principal.Disabled {
-				continue
-			}
-			if subject := authz.For(c.snapshot, principal, c.now); subject.Knows(object) {
-				all = append(all, reachOf(subject, object))
-			}
-		}
-		return all, nil
+		return reachesIn(c.snapshot, object, c.now), nil
 	})
+}
+
+func reachesIn(snapshot *catalog.Snapshot, object *catalog.Object, at time.Time) (all []Reach) {
+	for principal := range snapshot.Principals() {
+		if principal.Kind == catalog.Group || principal.Disabled {
+			continue
+		}
+		if subject := authz.For(snapshot, principal, at); subject.Knows(object) {
+			all = append(all, reachOf(subject, object))
+		}
+	}
+	return all
 }
 
 func reachOf(subject *authz.Subject, object *catalog.Object) Reach {

@@ -46,6 +46,9 @@ type Call struct {
 	lastStep func(context.Context, pgx.Tx) error
 	// permits are checked again when the call writes what it read.
 	permits []authz.Claim
+	// trace is the lineage of the statement with the id statementID, until that is recorded.
+	trace       *trace
+	statementID string
 	// entered are the views and functions that the call is inside, outermost first.
 	entered    []*catalog.Object
 	expansions int
@@ -89,7 +92,7 @@ func (c *Call) Run(work func() error) error { return c.confirm(c.persevere(work)
 func (c *Call) persevere(work func() error) error {
 	err := c.attempt(work)
 	for restarts := 0; errors.Is(err, store.ErrSuperseded) && !c.changed && restarts < maxRestarts+c.discovered.restarts; restarts++ {
-		c.unrecorded, c.permits, c.expansions = nil, nil, 0
+		c.unrecorded, c.permits, c.trace, c.expansions = nil, nil, nil, 0
 		if err = c.refresh(); err == nil {
 			err = c.attempt(work)
 		}

@@ -16,11 +16,14 @@ func (e *edit) followIceberg(table *catalog.Object, base, next *metadata.Table, 
 		names[column.ID] = catalog.Fold(column.Name)
 	}
 	// The tags of a column that leaves wait under its id, for the name with which it comes back.
-	waiting := maps.Clone(table.RetiredTags)
+	waiting, renamed := maps.Clone(table.RetiredTags), map[string]string{}
 	for _, column := range base.CurrentSchema().Fields() {
 		name := catalog.Fold(column.Name)
 		if names[column.ID] == name {
 			continue
+		}
+		if now, stays := names[column.ID]; stays {
+			renamed[now] = name
 		}
 		if err := requireUnusedByPolicy(table, before.Columns, column.Name); err != nil {
 			return err
@@ -44,5 +47,6 @@ func (e *edit) followIceberg(table *catalog.Object, base, next *metadata.Table, 
 			return err
 		}
 	}
+	e.followColumns(table, before.Columns, after.Columns, renamed)
 	return cmp.Or(e.reshape(table, before.Columns, after.Columns), e.requireMayShed(had, table.Protections(after.Columns)))
 }

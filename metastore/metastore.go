@@ -38,6 +38,7 @@ type Config struct {
 
 	Storage  StorageConfig
 	Identity IdentityConfig
+	Audit    AuditConfig
 	Scans    ScanConfig
 	Upkeep   UpkeepConfig
 }
@@ -67,10 +68,10 @@ type Metastore struct {
 
 // Open returns the metastore in a migrated database, and creates it at first use.
 func Open(ctx context.Context, config Config) (*Metastore, error) {
-	m := &Metastore{config: config, store: store.New(config.Pool), log: audit.NewLog(config.Pool), changeLog: audit.NewStream(config.Pool)}
+	m := &Metastore{config: config, store: store.New(config.Pool)}
 	m.changes = batch.NewQueue(maxBatch, m.commitBatch)
 	for _, step := range []func(context.Context) error{
-		m.openStores, m.openAuthenticator, m.openScans, m.openSources, m.openIceberg, m.openStatements, m.bootstrap, m.publishAll, m.joinReplicas, m.startBackground,
+		m.openStores, m.openAudit, m.openAuthenticator, m.openScans, m.openSources, m.openIceberg, m.openStatements, m.bootstrap, m.publishAll, m.joinReplicas, m.startBackground,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

@@ -203,6 +203,7 @@ func (e *edit) redefine(table *catalog.Object, before, after *catalog.Body) erro
 	}
 	table.Securable = table.Clone()
 	table.Updated = e.stamp()
+	e.followColumns(table, before.Columns, after.Columns, nil)
 	if err := e.reshape(table, before.Columns, after.Columns); err != nil {
 		return err
 	}

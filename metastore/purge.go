@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"math"
 	"sync"
 	"time"
 
@@ -48,10 +47,12 @@ func (m *Metastore) startBackground(ctx context.Context) (err error) {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[purgeJob]) error { return m.purge(ctx, job.Args) }))
 	river.AddWorker(workers, river.WorkFunc(m.removeUnborn))
 	m.addUpkeepWorkers(workers)
-	m.background.log = audit.NewStream(m.config.Pool)
+	m.addWebhookWorker(workers)
+	m.background.log = m.log.NewStream()
 	m.background.queue, err = river.NewClient(riverpgxv5.New(m.config.Pool), &river.Config{
-		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: purgeWorkers}},
-		JobTimeout: purgeTimeout, RescueStuckJobsAfter: 2 * purgeTimeout, PeriodicJobs: []*river.PeriodicJob{m.scheduleSweep(workers)},
+		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: purgeWorkers}, webhookQueue: {MaxWorkers: webhookWorkers}},
+		JobTimeout: purgeTimeout, RescueStuckJobsAfter: 2 * purgeTimeout,
+		PeriodicJobs: []*river.PeriodicJob{m.scheduleSweep(workers), m.scheduleAudit(workers)},
 	})
 	if err != nil {
 		return err
@@ -130,7 +131,7 @@ func (m *Metastore) purge(ctx context.Context, job purgeJob) error {
 }
 
 func (m *Metastore) deleteFiles(ctx context.Context, dropped *catalog.Securable) error {
-	if err := m.eraseMaterializations(ctx, m.locate(dropped), math.MaxInt64); err != nil || dropped.External {
+	if err := m.deleteDerived(ctx, dropped); err != nil || dropped.External {
 		return err
 	}
 	snapshot, err := m.store.Current()

@@ -74,6 +74,7 @@ func (r *StatementRun) Announce() error {
 // RunStatement is [Call.Run] for a statement's work. Conclude learns how that has ended. Its outcome, the
 // statement's history and the audit records then commit together.
 func (c *Call) RunStatement(run *StatementRun, work func() error, conclude func(error) Outcome) error {
+	c.statementID = run.ID
 	err := c.persevere(func() error {
 		if err := c.AdmitStatement(executeStatement); err != nil {
 			return err
@@ -93,6 +94,9 @@ func (c *Call) RunStatement(run *StatementRun, work func() error, conclude func(
 				ON CONFLICT (id) DO UPDATE SET (lease_ends, outcome, stored_bytes, expires_at) = (NULL, $3, $4, excluded.expires_at)`,
 				entry.ID, entry.Author, sealed, outcome.StoredBytes, ResultRetention)
 			entry.queue(b, "UPDATE SET (status, document) = (excluded.status, excluded.document)")
+			if entry.Status == statusFinished {
+				c.queueReadTrace(b)
+			}
 		}})
 		return err
 	})

@@ -24,7 +24,7 @@ type statementWrite struct {
 
 // openStatements starts the group commit in which statements' outcomes become durable with their audit records.
 func (m *Metastore) openStatements(context.Context) error {
-	stream := audit.NewStream(m.config.Pool)
+	stream := m.log.NewStream()
 	m.statementWrites = batch.NewQueue(maxBatch, func(writes []statementWrite) (struct{}, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), postgres.Timeout)
 		defer cancel()

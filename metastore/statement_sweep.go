@@ -36,6 +36,7 @@ func (m *Metastore) sweep(ctx context.Context) error {
 		age           time.Duration
 	}{
 		{"sql_sessions", "expires_at", 0}, {"statements", "expires_at", 0}, {"query_history", "start_time", m.historyRetention()},
+		{"lineage_events", "event_time", lineageRetention}, {"lineage_runs", "reported_at", runRetention},
 		{"idempotency_keys", "expires_at", 0},
 	} {
 		for more := true; more; {

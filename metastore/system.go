@@ -7,6 +7,7 @@ import (
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
+	"tarn/dialect/bounds"
 )
 
 const systemCatalog = "system"
@@ -16,11 +17,13 @@ type systemTable struct {
 	body catalog.Body
 	// rows adds each row that the caller may see. The values follow [datatype.RowWriter.Add].
 	rows func(ctx context.Context, c *Call, table *catalog.Object, add func(values ...any) error) error
+	// needed, in the place of rows, may leave out those for which a condition cannot hold.
+	needed func(ctx context.Context, c *Call, condition bounds.Condition, add func(values ...any) error) error
 }
 
 // systemSchemas lists the stored tables in each schema of the system catalog.
 var systemSchemas = map[string]map[string]*systemTable{
-	"access": {"audit": &auditTable},
+	"access": {"audit": &auditTable, "table_lineage": &tableLineageTable, "column_lineage": &columnLineageTable},
 	"query":  {"history": &historyTable},
 }
 
@@ -39,14 +42,23 @@ func systemTableOf(object *catalog.Object) *systemTable {
 	return systemSchemas[object.Container.Name][object.Name]
 }
 
-func (t *systemTable) batches(c *Call, table *catalog.Object) func(context.Context, func(arrow.RecordBatch) error) error {
-	return func(ctx context.Context, emit func(arrow.RecordBatch) error) error {
+func (t *systemTable) scan(c *Call, table *catalog.Object, condition bounds.Condition) Rows {
+	rows := Rows{Batches: func(ctx context.Context, emit func(arrow.RecordBatch) error) (err error) {
 		writer := datatype.NewRowWriter(t.body.Columns, emit)
-		if err := t.rows(ctx, c, table, writer.Add); err != nil {
+		if t.needed != nil {
+			err = t.needed(ctx, c, condition, writer.Add)
+		} else {
+			err = t.rows(ctx, c, table, writer.Add)
+		}
+		if err != nil {
 			return err
 		}
 		return writer.Flush()
+	}}
+	if t.needed != nil && condition.Always() {
+		rows.Narrowed = func(condition bounds.Condition) Rows { return t.scan(c, table, condition) }
 	}
+	return rows
 }
 
 // addSystemCatalog adds the system objects that are missing. They are ordinary records, owned by the

@@ -108,6 +108,7 @@ func (w *TableWrite) reshape(e *edit, table *catalog.Object) error {
 			table.ColumnTags = merged(table.ColumnTags, map[string]catalog.Tags{catalog.Fold(to): tags}, nil)
 		}
 	}
+	e.followColumns(table, w.Columns, w.newBody.Columns, w.renamed)
 	return e.reshape(table, w.Columns, w.newBody.Columns)
 }
 

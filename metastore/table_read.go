@@ -11,6 +11,7 @@ import (
 
 	"tarn/authz"
 	"tarn/catalog"
+	"tarn/dialect/bounds"
 	"tarn/federation"
 	"tarn/format"
 	"tarn/format/delta"
@@ -69,6 +70,8 @@ type Rows struct {
 	WholeDigits map[string]int
 	// Batches, if set, emits all rows each time that it is called.
 	Batches func(ctx context.Context, emit func(arrow.RecordBatch) error) error
+	// Narrowed, if set, gives batches that may lack the rows for which a condition cannot hold.
+	Narrowed func(bounds.Condition) Rows
 	// Relation is set too if they are in another database, which can be asked for fewer. Scope is then its connection.
 	Relation *federation.Relation
 
@@ -85,7 +88,7 @@ func (c *Call) Scan(ctx context.Context, permit authz.ReadPermit) (Rows, error) 
 		return Rows{}, err
 	}
 	if system := systemTableOf(table); system != nil {
-		return Rows{Batches: system.batches(c, table)}, nil
+		return system.scan(c, table, bounds.Condition{}), nil
 	}
 	if table.Foreign {
 		return c.scanForeign(ctx, permit, table)

@@ -51,7 +51,7 @@ func (c *Call) change(attempted action, apply func(context.Context, *edit) error
 		c.changed = c.changed || errs.Is(err, errs.OutcomeUnknown)
 		return err
 	}
-	c.view, c.unrecorded, c.changed = pending.after, nil, true
+	c.view, c.unrecorded, c.trace, c.changed = pending.after, nil, nil, true
 	c.subject.Guard = nil // the edit's
 	c.guard()
 	return nil
@@ -105,6 +105,8 @@ func (p *pendingChange) run(ctx context.Context, batch *store.Batch, e *edit) (e
 		if err := p.apply(ctx, e); err != nil {
 			return err
 		}
+		e.commitTrace(p.call)
+		e.announce(p.call)
 		return g.entails(e.audited)
 	})
 	if err != nil || p.call.lastStep == nil {

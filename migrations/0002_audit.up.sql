@@ -11,10 +11,37 @@ CREATE TABLE audit_events (
     action        text        NOT NULL,
     params        text[]      NOT NULL, -- key, value, key, value, …
     error_message text        NOT NULL,
-    hash          bytea       NOT NULL
+    hash          bytea       NOT NULL,
+    seal          bytea
 ) PARTITION BY RANGE (event_time);
 
-CREATE INDEX ON audit_events USING brin (event_time) WITH (autosummarize = on);
+CREATE INDEX ON audit_events (stream, sequence);
+-- Unlike a B-tree on names, these cost an append next to nothing.
+CREATE INDEX ON audit_events USING brin (event_time);
+CREATE INDEX ON audit_events USING brin ((params[2]) text_bloom_ops(n_distinct_per_range = 1000)) WITH (pages_per_range = 32);
+
+-- Documents are signed, as JWS.
+CREATE TABLE audit_checkpoints (
+    number   bigint PRIMARY KEY,
+    document text   NOT NULL
+);
+
+CREATE TABLE audit_archives (
+    number   bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    document text   NOT NULL
+);
+
+-- The last record of each stream that a checkpoint covers.
+CREATE TABLE audit_cursors (
+    stream   uuid   PRIMARY KEY,
+    sequence bigint NOT NULL
+);
+
+-- The last checkpoint that each folder has been given.
+CREATE TABLE audit_deliveries (
+    folder     text   PRIMARY KEY,
+    checkpoint bigint NOT NULL
+);
 
 CREATE FUNCTION refuse_audit_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -30,12 +57,14 @@ BEGIN
 END $$;
 
 CALL make_append_only('audit_events');
+CALL make_append_only('audit_checkpoints');
+CALL make_append_only('audit_archives');
 
--- Adds the partition for the UTC month that holds moment.
+-- Adds the partition for the UTC day that holds moment.
 CREATE PROCEDURE ensure_audit_partition(moment timestamptz) LANGUAGE plpgsql SET timezone = 'UTC' AS $$
 DECLARE
-    first timestamptz := date_trunc('month', moment);
-    name  text        := to_char(first, '"audit_events_"YYYY_MM');
+    first timestamptz := date_trunc('day', moment);
+    name  text        := to_char(first, '"audit_events_"YYYY_MM_DD');
 BEGIN
     PERFORM pg_advisory_xact_lock(hashtext('tarn.audit_partition'));
     IF NOT EXISTS (SELECT FROM pg_tables WHERE schemaname = current_schema AND tablename = name) THEN
@@ -43,6 +72,6 @@ BEGIN
         EXECUTE format('CREATE TABLE %I (LIKE audit_events)', name);
         CALL make_append_only(name);
         EXECUTE format('ALTER TABLE audit_events ATTACH PARTITION %I FOR VALUES FROM (%L) TO (%L)',
-                       name, first, first + interval '1 month');
+                       name, first, first + interval '1 day');
     END IF;
 END $$;

@@ -44,7 +44,10 @@ paths:
     get:
       operationId: listAccess
       summary: List every user and service principal that can reach an object. For its managers.
-      parameters: [*type, *fullName]
+      parameters:
+        - *type
+        - *fullName
+        - {name: at, in: query, description: An earlier time to ask about., schema: {type: string, format: date-time}}
       responses:
         "200": {description: All of them., content: {application/json: {schema: {$ref: "#/components/schemas/AccessList"}}}}
   /api/tarn/v1/access/grants:

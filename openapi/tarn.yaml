@@ -83,12 +83,6 @@ paths:
       requestBody: {required: true, content: {application/octet-stream: {schema: {type: string, format: binary}}}}
       responses:
         "200": {description: What was loaded., content: {application/json: {schema: {$ref: "#/components/schemas/Loaded"}}}}
-  /api/tarn/v1/audit/verification:
-    get:
-      operationId: verifyAudit
-      summary: Recompute the audit log's hash chains. Needs SELECT on system.access.audit.
-      responses:
-        "200": {description: The outcome., content: {application/json: {schema: {$ref: "#/components/schemas/AuditVerification"}}}}
 components:
   schemas:
     NewPrincipal:
@@ -153,6 +147,3 @@ components:
     Loaded:
       required: [rows, created, columns]
       properties: {rows: &long {type: integer, format: int64}, created: *boolean, columns: {type: array, items: {$ref: "#/components/schemas/LoadedColumn"}}}
-    AuditVerification:
-      required: [intact, streams, records]
-      properties: {intact: *boolean, streams: *long, records: *long, problems: *strings}

@@ -16,14 +16,16 @@ import (
 	"tarn/server/access"
 	"tarn/server/accounts"
 	"tarn/server/admin"
+	"tarn/server/auditing"
 	"tarn/server/cloud"
 	"tarn/server/commits"
 	"tarn/server/connections"
-	"tarn/server/explorer"
 	"tarn/server/deltasharing"
+	"tarn/server/explorer"
 	"tarn/server/files"
 	"tarn/server/httpx"
 	"tarn/server/iceberg"
+	"tarn/server/lineage"
 	"tarn/server/shares"
 	"tarn/server/statements"
 	"tarn/server/unity"
@@ -64,6 +66,8 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner) (ht
 	access.Mount(router, gate)
 	cloud.Mount(router, gate)
 	connections.Mount(router, gate)
+	auditing.Mount(router, gate)
+	lineage.Mount(router, gate)
 	commits.Mount(router, gate)
 	shares.Mount(router, gate)
 	deltasharing.Mount(router, gate, e)

@@ -66,7 +66,7 @@ func (s *Store) Commit(fill func(context.Context, *Batch) error) error {
 	if err := fill(ctx, batch); err != nil {
 		return err
 	}
-	if err := batch.write(ctx, next); err != nil {
+	if err := batch.write(ctx, base.snapshot, next); err != nil {
 		return postgres.Translate(err)
 	}
 	if err := tx.Commit(ctx); err != nil {
@@ -89,10 +89,11 @@ func (s *Store) lock(ctx context.Context) (pgx.Tx, head, error) {
 	return tx, locked, nil
 }
 
-func (b *Batch) write(ctx context.Context, next head) error {
+func (b *Batch) write(ctx context.Context, before *catalog.Snapshot, next head) error {
 	var statements pgx.Batch
 	changes := make([]change, 0, len(b.records))
 	for id, record := range b.records {
+		queueHistory(&statements, next.version, before.Record(id), record)
 		if record == nil {
 			changes = append(changes, change{ID: id})
 			statements.Queue(`DELETE FROM records WHERE id = $1`, id)

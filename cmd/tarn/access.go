@@ -27,7 +27,10 @@ func accessCommands() []*cobra.Command {
 	explain := clientCommand("explain PRINCIPAL PRIVILEGE OBJECT", "Show the groups and grants that allow an access, or what is missing",
 		cobra.MinimumNArgs(3), explainAccess)
 	explain.Example = "  tarn access explain ana SELECT shop.sales.orders\n  tarn access explain ana READ_VOLUME volume shop.raw.files"
-	who := clientCommand("who OBJECT", "List everyone who can reach an object", cobra.MinimumNArgs(1), listAccess)
+	var at string
+	who := clientCommand("who OBJECT", "List everyone who can reach an object", cobra.MinimumNArgs(1),
+		func(ctx context.Context, c console, args []string) error { return listAccess(ctx, c, args, at) })
+	who.Flags().StringVar(&at, "at", "", "an earlier time, such as 2025-03-01T09:00:00Z, or a date for its start in UTC")
 	export := exportGrantsCommand()
 	for _, cmd := range []*cobra.Command{explain, who, export} {
 		cmd.Long = cmd.Short + ".\n\n" + objectHelp
@@ -96,9 +99,13 @@ func explainAccess(ctx context.Context, c console, args []string) error {
 	return c.say("\n%s", verdict)
 }
 
-func listAccess(ctx context.Context, c console, args []string) error {
+func listAccess(ctx context.Context, c console, args []string, at string) error {
+	query := objectQuery(args)
+	if at != "" {
+		query.Set("at", at)
+	}
 	var list accessapi.AccessList
-	if err := c.Do(ctx, http.MethodGet, accessPath+"/principals?"+objectQuery(args).Encode(), nil, &list); err != nil {
+	if err := c.Do(ctx, http.MethodGet, accessPath+"/principals?"+query.Encode(), nil, &list); err != nil {
 		return err
 	}
 	rows := make([][]string, len(list.Principals))

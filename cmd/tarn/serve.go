@@ -43,6 +43,7 @@ type serveOptions struct {
 	dataDir, listen, databaseURL, keyFile, memoryCap string
 	storage                                          storageOptions
 	identity                                         identityOptions
+	audit                                            auditOptions
 	flight                                           flightOptions
 	cache                                            cacheOptions
 	tlsCert, tlsKey                                  string
@@ -68,6 +69,7 @@ func (o *serveOptions) bind(flags *pflag.FlagSet) {
 	o.storage.bind(flags)
 	o.identity.bind(flags)
 	o.cache.bind(flags)
+	o.audit.bind(flags)
 	o.flight.bind(flags)
 }
 
@@ -196,7 +198,7 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool, secure 
 	keyFile := cmp.Or(o.keyFile, filepath.Join(o.dataDir, "master.key"))
 	storageDirs, storageErr := o.storage.configure(&config, o.dataDir, keyFile)
 	cacheDirs, cacheErr := o.cache.configure(&config, o.dataDir)
-	if err := errors.Join(storageErr, cacheErr, o.identity.configure(&config)); err != nil {
+	if err := errors.Join(storageErr, cacheErr, o.identity.configure(&config), o.audit.configure(&config)); err != nil {
 		return nil, nil, err
 	}
 	if config.Key, err = keyfile.Load(keyFile); err != nil {

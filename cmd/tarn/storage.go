@@ -37,12 +37,7 @@ func (o *storageOptions) bind(flags *pflag.FlagSet) {
 
 // configure returns the local folders that queries may read.
 func (o *storageOptions) configure(config *metastore.Config, private ...string) (dirs []string, err error) {
-	if strings.Contains(o.root, ":/") {
-		config.StorageRoot, err = storage.ParseLocation(o.root)
-	} else {
-		config.StorageRoot, err = storage.LocalLocation(cmp.Or(o.root, filepath.Join(private[0], "storage")))
-	}
-	if err != nil {
+	if config.StorageRoot, err = parseFolder(cmp.Or(o.root, filepath.Join(private[0], "storage"))); err != nil {
 		return nil, err
 	}
 	if config.Storage.CredentialLifetime = o.credentialLifetime; o.credentialLifetime < 15*time.Minute || o.credentialLifetime > time.Hour {
@@ -91,4 +86,12 @@ func loadRootCredential(path string) (remote.Credential, error) {
 
 func storageCommands() []*cobra.Command {
 	return []*cobra.Command{credentialCommand(), locationCommand()}
+}
+
+// parseFolder reads a URL, or a path on this machine.
+func parseFolder(text string) (storage.Location, error) {
+	if strings.Contains(text, ":/") {
+		return storage.ParseLocation(text)
+	}
+	return storage.LocalLocation(text)
 }

@@ -58,7 +58,7 @@ var collectionFunctions = []function{
 		if inv.name != "[]" || !fitsParameter(inv.args[1].Type(), key) {
 			key = inv.keyType(key, inv.args[1].Type())
 		}
-		return newCall(*t.Elem, "map_extract_value($0, $1)", inv.coerce(inv.args[0], datatype.Map(key, *t.Elem)), inv.coerce(inv.args[1], key))
+		return newCall(*t.Elem, entrySQL, inv.coerce(inv.args[0], datatype.Map(key, *t.Elem)), inv.coerce(inv.args[1], key))
 	}},
 	{names: "[]", params: "any string", build: func(inv *invocation) Expr {
 		return inv.field(inv.node, inv.args[0], constant[string](inv, 1))
@@ -158,3 +158,5 @@ func mapElements(array Expr, transform func(Expr) Expr) Expr {
 	}
 	return newCall(datatype.Array(body.Type()), "list_transform($0, $1)", array, &Lambda{[]*Column{element}, body})
 }
+
+const entrySQL = "map_extract_value($0, $1)"

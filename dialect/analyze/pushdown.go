@@ -173,7 +173,18 @@ func (r reducer) combine(operator bounds.Operator, terms []Expr, negated bool) b
 }
 
 func (r reducer) test(subject Expr, operator bounds.Operator, operands ...Expr) bounds.Condition {
-	test := bounds.Condition{Operator: operator, Path: r.path(subject)}
+	if lookup, ok := subject.(*Call); ok && lookup.SQL == entrySQL {
+		key, constant := lookup.Args[1].(*Literal)
+		if path := r.path(lookup.Args[0]); path != nil && constant && key.Value != nil {
+			value := compared(subject, []int{}, operator, operands)
+			return bounds.Condition{Operator: bounds.Entry, Path: path, Values: []any{key.Value}, Terms: []bounds.Condition{value}}
+		}
+	}
+	return compared(subject, r.path(subject), operator, operands)
+}
+
+func compared(subject Expr, path []int, operator bounds.Operator, operands []Expr) bounds.Condition {
+	test := bounds.Condition{Operator: operator, Path: path}
 	if test.Path == nil || subject.Type().Kind > datatype.KindTimestamp {
 		return bounds.Condition{}
 	}

@@ -26,6 +26,8 @@ const (
 	NotIn
 	IsNull
 	NotNull
+	// Entry asks its one term of what a map has under its one value. No range tells anything of that.
+	Entry
 )
 
 // Condition is true for at least the rows that a query needs. The zero value is true for all.
@@ -82,6 +84,8 @@ func (c Condition) MayHold(rangeOf func(path []int) Range) bool {
 		return !slices.ContainsFunc(c.Terms, func(term Condition) bool { return !term.MayHold(rangeOf) })
 	case Or:
 		return slices.ContainsFunc(c.Terms, func(term Condition) bool { return term.MayHold(rangeOf) })
+	case Entry:
+		return true
 	}
 	r := rangeOf(c.Path)
 	if c.Operator == IsNull {

@@ -160,6 +160,9 @@ type ListAccessParams struct {
 
 	// FullName The metastore has none.
 	FullName string `form:"full_name,omitempty" json:"full_name,omitempty"`
+
+	// At An earlier time to ask about.
+	At time.Time `form:"at,omitempty" json:"at,omitempty"`
 }
 
 // TestGuardrailJSONRequestBody defines body for TestGuardrail for application/json ContentType.
@@ -476,6 +479,19 @@ func (siw *ServerInterfaceWrapper) ListAccess(w http.ResponseWriter, r *http.Req
 			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "full_name"})
 		} else {
 			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "full_name", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "at" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "at", r.URL.Query(), &params.At, runtime.BindQueryParameterOptions{Type: "string", Format: "date-time"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "at"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "at", Err: err})
 		}
 		return
 	}

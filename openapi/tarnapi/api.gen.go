@@ -16,14 +16,6 @@ import (
 	"github.com/oapi-codegen/runtime"
 )
 
-// AuditVerification defines model for AuditVerification.
-type AuditVerification struct {
-	Intact   bool     `json:"intact"`
-	Problems []string `json:"problems,omitempty"`
-	Records  int64    `json:"records"`
-	Streams  int64    `json:"streams"`
-}
-
 // ExpiringMembership defines model for ExpiringMembership.
 type ExpiringMembership struct {
 	// Claimed It came with a login.
@@ -199,9 +191,6 @@ type CreateTokenJSONRequestBody = NewToken
 
 // ServerInterface represents all server handlers.
 type ServerInterface interface {
-	// VerifyAudit Recompute the audit log's hash chains. Needs SELECT on system.access.audit.
-	// (GET /api/tarn/v1/audit/verification)
-	VerifyAudit(w http.ResponseWriter, r *http.Request)
 	// RemoveMember Take a member out of a group. For metastore admins.
 	// (DELETE /api/tarn/v1/groups/{name}/members/{member})
 	RemoveMember(w http.ResponseWriter, r *http.Request, name string, member string)
@@ -248,12 +237,6 @@ type ServerInterface interface {
 
 // Unimplemented server implementation that returns http.StatusNotImplemented for each endpoint.
 type Unimplemented struct{}
-
-// VerifyAudit Recompute the audit log's hash chains. Needs SELECT on system.access.audit.
-// (GET /api/tarn/v1/audit/verification)
-func (_ Unimplemented) VerifyAudit(w http.ResponseWriter, r *http.Request) {
-	w.WriteHeader(http.StatusNotImplemented)
-}
 
 // RemoveMember Take a member out of a group. For metastore admins.
 // (DELETE /api/tarn/v1/groups/{name}/members/{member})
@@ -347,20 +330,6 @@ type ServerInterfaceWrapper struct {
 }
 
 type MiddlewareFunc func(http.Handler) http.Handler
-
-// VerifyAudit operation middleware
-func (siw *ServerInterfaceWrapper) VerifyAudit(w http.ResponseWriter, r *http.Request) {
-
-	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		siw.Handler.VerifyAudit(w, r)
-	}))
-
-	for _, middleware := range siw.HandlerMiddlewares {
-		handler = middleware(handler)
-	}
-
-	handler.ServeHTTP(w, r)
-}
 
 // RemoveMember operation middleware
 func (siw *ServerInterfaceWrapper) RemoveMember(w http.ResponseWriter, r *http.Request) {
@@ -1065,32 +1034,8 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/api/tarn/v1/tables/{full_name}/load", wrapper.LoadTable)
 	})
-	r.Group(func(r chi.Router) {
-		r.Get(options.BaseURL+"/api/tarn/v1/audit/verification", wrapper.VerifyAudit)
-	})
 
 	return r
-}
-
-type VerifyAuditRequestObject struct {
-}
-
-type VerifyAuditResponseObject interface {
-	VisitVerifyAuditResponse(w http.ResponseWriter) error
-}
-
-type VerifyAudit200JSONResponse AuditVerification
-
-func (response VerifyAudit200JSONResponse) VisitVerifyAuditResponse(w http.ResponseWriter) error {
-
-	var buf bytes.Buffer
-	if err := runtime.JSONMarshalWrite(&buf, response); err != nil {
-		return err
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(200)
-	_, err := buf.WriteTo(w)
-	return err
 }
 
 type RemoveMemberRequestObject struct {
@@ -1390,9 +1335,6 @@ func (response RevokeToken204Response) VisitRevokeTokenResponse(w http.ResponseW
 
 // StrictServerInterface represents all server handlers.
 type StrictServerInterface interface {
-	// VerifyAudit Recompute the audit log's hash chains. Needs SELECT on system.access.audit.
-	// (GET /api/tarn/v1/audit/verification)
-	VerifyAudit(ctx context.Context, request VerifyAuditRequestObject) (VerifyAuditResponseObject, error)
 	// RemoveMember Take a member out of a group. For metastore admins.
 	// (DELETE /api/tarn/v1/groups/{name}/members/{member})
 	RemoveMember(ctx context.Context, request RemoveMemberRequestObject) (RemoveMemberResponseObject, error)
@@ -1477,30 +1419,6 @@ type strictHandler struct {
 	ssi         StrictServerInterface
 	middlewares []StrictMiddlewareFunc
 	options     StrictHTTPServerOptions
-}
-
-// VerifyAudit operation middleware
-func (sh *strictHandler) VerifyAudit(w http.ResponseWriter, r *http.Request) {
-	var request VerifyAuditRequestObject
-
-	handler := func(ctx context.Context, w http.ResponseWriter, r *http.Request, request any) (any, error) {
-		return sh.ssi.VerifyAudit(ctx, request.(VerifyAuditRequestObject))
-	}
-	for _, middleware := range sh.middlewares {
-		handler = middleware(handler, "VerifyAudit")
-	}
-
-	response, err := handler(r.Context(), w, r, request)
-
-	if err != nil {
-		sh.options.ResponseErrorHandlerFunc(w, r, err)
-	} else if validResponse, ok := response.(VerifyAuditResponseObject); ok {
-		if err := validResponse.VisitVerifyAuditResponse(w); err != nil {
-			sh.options.ResponseErrorHandlerFunc(w, r, err)
-		}
-	} else if response != nil {
-		sh.options.ResponseErrorHandlerFunc(w, r, fmt.Errorf("unexpected response type: %T", response))
-	}
 }
 
 // RemoveMember operation middleware

@@ -63,7 +63,12 @@ func (handlers) ListAccess(ctx context.Context, r api.ListAccessRequestObject) (
 	if err != nil {
 		return nil, err
 	}
-	all, err := httpx.Call(ctx).WhoReaches(kind, name)
+	var all []metastore.Reach
+	if r.Params.At.IsZero() {
+		all, err = httpx.Call(ctx).WhoReaches(kind, name)
+	} else {
+		all, err = httpx.Call(ctx).WhoReached(ctx, kind, name, r.Params.At)
+	}
 	return api.ListAccess200JSONResponse{Principals: httpx.Map(all, func(reach metastore.Reach) api.AccessHolder {
 		return api.AccessHolder{
 			Principal: reach.Principal.Name, Kind: string(reach.Principal.Kind), Manages: reach.Manages, Through: reach.Through,

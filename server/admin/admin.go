@@ -1,4 +1,4 @@
-// Package admin serves Tarn's own API: principals, tokens, loading files and checking the audit log.
+// Package admin serves Tarn's own API: principals, tokens and loading files.
 package admin
 
 import (
@@ -37,9 +37,4 @@ func (h handlers) LoadTable(ctx context.Context, r api.LoadTableRequestObject) (
 		return api.LoadedColumn{Name: column.Name, TypeText: column.Type.String()}
 	})
 	return api.LoadTable200JSONResponse{Rows: loaded.Rows, Created: loaded.Created, Columns: columns}, err
-}
-
-func (handlers) VerifyAudit(ctx context.Context, _ api.VerifyAuditRequestObject) (api.VerifyAuditResponseObject, error) {
-	found, err := httpx.Call(ctx).VerifyAudit(ctx)
-	return api.VerifyAudit200JSONResponse{Intact: len(found.Problems) == 0, Streams: found.Streams, Records: found.Records, Problems: found.Problems}, err
 }

@@ -85,20 +85,20 @@ func TestOutsideCommits(t *testing.T) {
 		o := createOutside(t, user, "strict")
 		vector := `{"add":{"path":"a","deletionVector":{"storageType":"p","pathOrInlineDv":"file://` + seven + `/v.bin"}}}`
 		for action, cause := range map[string]string{
-			`{"add":{"path":"../other/a.parquet"}}`:                                    "DELTA_PATH_OUTSIDE_TABLE",
-			`{"add":{"path":"%2E%2E/other/a.parquet"}}`:                                "DELTA_PATH_OUTSIDE_TABLE",
-			`{"add":{"path":"file://` + o.folder + `2/a"}}`:                            "DELTA_PATH_OUTSIDE_TABLE",
-			`{"remove":{"path":"` + seven + `/a"}}`:                                    "DELTA_PATH_OUTSIDE_TABLE",
-			`{"cdc":{"path":"s3://bucket/a"}}`:                                         "DELTA_PATH_OUTSIDE_TABLE",
-			vector:                                                                     "DELTA_PATH_OUTSIDE_TABLE",
-			`{"add":{"path":"a"},"remove":{"path":"b"}}`:                               "several actions",
-			`{"add":{"path":"a","size":"big"}}`:                                        "not a Delta action",
-			`{"add":`:                                                                  "not a Delta action",
-			managedProtocol + "\n" + managedProtocol:                                   "more than one",
-			strings.Replace(managedProtocol, `"catalogManaged",`, "", 1):               "must have the feature catalogManaged",
-			strings.Replace(managedProtocol, `"catalogM`, `"teleport","catalogM`, 1):   "teleport",
-			strings.ReplaceAll(o.metadata(oneColumn, ""), o.id, "other"):               "io.unitycatalog.tableId",
-			o.metadata(strings.Replace(oneColumn, "integer", "hologram", 1), ""):       "hologram",
+			`{"add":{"path":"../other/a.parquet"}}`:                                  "DELTA_PATH_OUTSIDE_TABLE",
+			`{"add":{"path":"%2E%2E/other/a.parquet"}}`:                              "DELTA_PATH_OUTSIDE_TABLE",
+			`{"add":{"path":"file://` + o.folder + `2/a"}}`:                          "DELTA_PATH_OUTSIDE_TABLE",
+			`{"remove":{"path":"` + seven + `/a"}}`:                                  "DELTA_PATH_OUTSIDE_TABLE",
+			`{"cdc":{"path":"s3://bucket/a"}}`:                                       "DELTA_PATH_OUTSIDE_TABLE",
+			vector:                                                                   "DELTA_PATH_OUTSIDE_TABLE",
+			`{"add":{"path":"a"},"remove":{"path":"b"}}`:                             "several actions",
+			`{"add":{"path":"a","size":"big"}}`:                                      "not a Delta action",
+			`{"add":`:                                                                "not a Delta action",
+			managedProtocol + "\n" + managedProtocol:                                 "more than one",
+			strings.Replace(managedProtocol, `"catalogManaged",`, "", 1):             "must have the feature catalogManaged",
+			strings.Replace(managedProtocol, `"catalogM`, `"teleport","catalogM`, 1): "teleport",
+			strings.ReplaceAll(o.metadata(oneColumn, ""), o.id, "other"):             "io.unitycatalog.tableId",
+			o.metadata(strings.Replace(oneColumn, "integer", "hologram", 1), ""):     "hologram",
 		} {
 			o.commit(1, action).is(http.StatusBadRequest, invalidValue, cause)
 		}

@@ -168,7 +168,7 @@ func (w *routeWorld) grantToProbes(typeAndName []string) {
 func (w *routeWorld) send(id, call, token string) routeAnswer {
 	method, path, _ := strings.Cut(w.routes[id], " ")
 	call, body := w.expand(call), ""
-	if at := strings.IndexByte(call, '{'); at >= 0 {
+	if at := strings.IndexAny(call, "{["); at >= 0 {
 		call, body = call[:at], call[at:]
 	}
 	args := strings.Fields(call)

@@ -1,0 +1,62 @@
+package lineage
+
+import (
+	"compress/gzip"
+	"context"
+	"net/http"
+
+	"tarn/internal/errs"
+	"tarn/lineage"
+	api "tarn/openapi/lineageapi"
+	"tarn/server/httpx"
+)
+
+const maxBatch = 1000
+
+func gunzip(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Content-Encoding") == "gzip" {
+			plain, err := gzip.NewReader(r.Body)
+			if err != nil {
+				httpx.Reject(w, r, err)
+				return
+			}
+			r.Body = http.MaxBytesReader(w, plain, httpx.MaxBody)
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func report(ctx context.Context, event api.OpenLineageEvent) error {
+	parsed, err := lineage.ParseReport(event)
+	if err != nil {
+		return err
+	}
+	return httpx.Call(ctx).ReportLineage(ctx, parsed)
+}
+
+func (handlers) ReportLineage(ctx context.Context, r api.ReportLineageRequestObject) (api.ReportLineageResponseObject, error) {
+	return api.ReportLineage200Response{}, report(ctx, *r.Body)
+}
+
+func (handlers) ReportLineageBatch(ctx context.Context, r api.ReportLineageBatchRequestObject) (api.ReportLineageBatchResponseObject, error) {
+	if len(*r.Body) > maxBatch {
+		return nil, errs.Limitf("A batch may have at most %d events.", maxBatch)
+	}
+	var failed []api.OpenLineageFailure
+	for i, event := range *r.Body {
+		if err := report(ctx, event); err != nil {
+			failure := errs.From(err)
+			failed = append(failed, api.OpenLineageFailure{
+				Index: i, Reason: failure.Error(), Retriable: failure.Code.Status() >= http.StatusInternalServerError,
+			})
+		}
+	}
+	if failed == nil {
+		return api.ReportLineageBatch204Response{}, nil
+	}
+	return api.ReportLineageBatch200JSONResponse{
+		Status: "partial_success", FailedEvents: failed,
+		Summary: api.OpenLineageSummary{Received: len(*r.Body), Successful: len(*r.Body) - len(failed), Failed: len(failed)},
+	}, nil
+}
