@@ -47,7 +47,9 @@ func (s *Snapshot) Define(d format.Definition, replace bool) (_ *Snapshot, err e
 	if err := setLasting(properties, d.Properties, replace || s.FileCount() == 0); err != nil {
 		return nil, err
 	}
-	schema := &schemaEdit{Definition: d, properties: properties, wasMapped: mappingMode(before) != "" && s.Protocol.mapsColumns()}
+	schema := &schemaEdit{
+		Definition: d, properties: properties, wasMapped: mappingMode(before) != "" && s.Protocol.mapsColumns(), uniform: s.hasUniformFiles,
+	}
 	if !replace {
 		if from, to := mappingMode(before), mappingMode(properties); from != to && (from != "" || to != "name") {
 			return nil, errs.Unsupportedf("Changing the column mapping mode from %q to %q", cmp.Or(from, "none"), cmp.Or(to, "none"))

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,8 +33,10 @@ var partKeys = map[string]string{"element": "elementType", "key": "keyType", "va
 // unwinds by panicking with an *errs.Error.
 type schemaEdit struct {
 	format.Definition
-	before     []any
-	wasMapped  bool
+	before    []any
+	wasMapped bool
+	// uniform reports whether every file has all the fields that the table had before.
+	uniform    func() bool
 	properties map[string]string
 }
 
@@ -103,7 +106,38 @@ func (e *schemaEdit) fields(before []any, after []datatype.Field, parent []strin
 		panic(errs.Invalidf("DELTA_UNSUPPORTED_COLUMN_CHANGE", "Renaming or dropping a column needs column mapping, which some older readers lack. "+
 			"Turn it on with ALTER TABLE … SET TBLPROPERTIES ('%s' = 'name').", mappingModeProperty))
 	}
+	// The engine reads a struct only from files that have one of its fields. A file that has a field has the older ones too.
+	if parent != nil && len(left) > 0 && oldestID(before) != oldestID(fields) && !e.uniform() {
+		panic(errs.Invalidf("DELTA_UNSUPPORTED_COLUMN_CHANGE", "Some files may have no other field of %s than the oldest, which this would drop. "+
+			"Run OPTIMIZE … FULL first.", strings.Join(parent, ".")))
+	}
 	return fields
+}
+
+func oldestID(fields []any) int64 {
+	oldest := int64(math.MaxInt64)
+	for _, field := range fields {
+		if id, stored := metadataIn(field.(node))[columnIDKey].(json.Number); stored {
+			number, _ := id.Int64() // the layout has read it
+			oldest = min(oldest, number)
+		}
+	}
+	return oldest
+}
+
+// hasUniformFiles reports whether Tarn has written every file, with the present columns.
+func (s *Snapshot) hasUniformFiles() bool {
+	layout, err := s.Layout()
+	if err != nil {
+		return false
+	}
+	current := fingerprint(layout)
+	for file := range s.files() {
+		if file.Tags[layoutTag] != current {
+			return false
+		}
+	}
+	return true
 }
 
 func (e *schemaEdit) earlierName(path []string) string {

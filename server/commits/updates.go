@@ -111,6 +111,7 @@ func (u *tableUpdate) add(action api.DeltaUpdate) (err error) {
 	switch action.Action {
 	case "add-commit":
 		u.commit = &metastore.StagedCommit{Version: action.Commit.Version, FileName: action.Commit.FileName, FileSize: action.Commit.FileSize}
+		return nil
 	case "set-latest-backfilled-version":
 		u.published = &action.LatestPublishedVersion
 		return nil

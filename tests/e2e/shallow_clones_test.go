@@ -73,3 +73,28 @@ func TestClonesOfClonesMatchAModelAmidVacuums(t *testing.T) {
 		admin.Expect("SELECT "+strings.Join(sums, ", "), strings.Join(want, " | "))
 	}
 }
+
+func TestAnotherEngineCannotRestoreWhatVacuumHasGivenUp(t *testing.T) {
+	t.Parallel()
+	server, user := serveEngines(t)
+	server.Admin.SQL("CREATE TABLE c.s.source AS SELECT 1 AS n")
+	o, source := createOutside(t, user, "t"), filepath.Dir(harness.Files(t, server.Storage, ".parquet")[0])
+	old, recent := o.add(source), o.add(source)
+	restore := func(version int64, add string) deltaAnswer {
+		return o.update("", o.stage(version, strings.Replace(commitText(add), `"txnId"`, `"operation":"RESTORE","txnId"`, 1)))
+	}
+	removal := func(add string) string { return strings.Replace(add, `"add"`, `"remove"`, 1) }
+	longAgo := func(version int64, actions ...string) { // VACUUM spares what a credential may still be reading
+		o.update("", o.stage(version, fmt.Sprintf(`{"commitInfo":{"inCommitTimestamp":%d}}`+"\n%s\n", version+1, strings.Join(actions, "\n")))).is(http.StatusOK)
+	}
+	o.write(fmt.Sprintf("_delta_log/%020d.json", 0), `{"commitInfo":{"inCommitTimestamp":1}}`+"\n"+managedProtocol+"\n"+o.metadata(oneColumn, "")+"\n")
+	longAgo(1, old)
+	longAgo(2, removal(old), recent)
+	o.commit(3, removal(recent)).is(http.StatusOK)
+	if deleted := user.SQL("VACUUM c.s.t"); strings.Count(deleted, ".parquet") != 1 {
+		t.Fatalf("VACUUM deleted %q", deleted)
+	}
+	restore(4, old).is(http.StatusBadRequest, "VACUUM has deleted")
+	restore(4, recent).is(http.StatusOK)
+	user.Expect("SELECT * FROM c.s.t", "1")
+}

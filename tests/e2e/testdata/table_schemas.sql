@@ -66,8 +66,12 @@ admin> ALTER TABLE n RENAME COLUMN s.a TO k
 ----
 error [DELTA_UNSUPPORTED_COLUMN_CHANGE] Renaming or dropping a column needs column mapping, which some older readers lack. Turn it on with ALTER TABLE … SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name').
 
+admin> ALTER TABLE n SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name'); ALTER TABLE n DROP COLUMN l.element.x
+----
+error [DELTA_UNSUPPORTED_COLUMN_CHANGE] Some files may have no other field of l.element than the oldest, which this would drop. Run OPTIMIZE … FULL first.
+
 # A field that is dropped and added again does not get its values back.
-admin> ALTER TABLE n SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name'); ALTER TABLE n RENAME COLUMN S.a TO k;
+admin> OPTIMIZE n FULL; ALTER TABLE n RENAME COLUMN S.a TO k;
 ALTER TABLE n DROP COLUMNS (s.b.c, l.element.y); ALTER TABLE n ADD COLUMN s.b.c INT; SELECT * FROM n ORDER BY id
 ----
 {"z":null,"k":"1","b":{"kept":"2","d":null,"c":null}} | 1 | [{"x":"3"}]
