@@ -73,8 +73,9 @@ func TestIcebergCommitsKeepProtections(t *testing.T) {
 		CREATE POLICY p ON SCHEMA c.s COLUMN MASK c.s.hide TO bound FOR TABLES MATCH COLUMNS has_tag('pii') AS pii ON COLUMN pii`)
 	const table = icebergTables + "/t"
 	bound.refused("POST", table, icebergCommit("", setIcebergProperty("k", "v")), http.StatusForbidden, "column mask")
-	bound.refused("GET", table+"/credentials", "", http.StatusForbidden, "column mask")
-	bound.refused("POST", table+"/sign", `{"method":"GET"}`, http.StatusForbidden, "column mask")
+	folder := c.load("t").Metadata.Location
+	sameIceberg(t, "a credential for the table's folder", strings.Contains(bound.must("GET", table+"/credentials", "").text, folder), false)
+	bound.refused("POST", table+"/sign", `{"method":"PUT"}`, http.StatusForbidden, "column mask")
 	for _, columns := range [][]string{
 		{"1 id", "3 region"}, {"1 id", "2 open", "3 region"}, {"1 id", "2 region", "3 ssn"}, {"1 id", "4 ssn", "3 region"}, {"1 id", "2 open", "4 ssn"},
 	} {
