@@ -23,8 +23,8 @@ type modification struct {
 	// located is the table with a last column that says where each row is stored.
 	located *analyze.Table
 	dir     string
-	// scratch holds the paths of the changes, and touched the stored rows among them, by the number of their file.
-	scratch []string
+	// scratch holds the changes, and touched the stored rows among them, by the number of their file.
+	scratch []format.NewFile
 	touched map[int]*touchedRows
 	counts  [3]int64
 	total   int64
@@ -48,7 +48,7 @@ func (x *execution) modify(ctx context.Context, name catalog.Name, node *syntax.
 	}
 	defer os.RemoveAll(m.dir)
 	write.Trace(m.Flow())
-	change := format.Change{Read: filesRead(write, m.Changes), Parameters: map[string]string{}}
+	change := format.Change{Parameters: map[string]string{}}
 	if node.Condition != nil {
 		change.Parameters["predicate"] = node.ConditionSQL
 	}
@@ -98,7 +98,11 @@ func withLocator(table *analyze.Table) *analyze.Table {
 
 // prepare writes all of a change's files.
 func (m *modification) prepare(ctx context.Context, change *format.Change) error {
-	changes, err := m.findChanges(ctx)
+	query, read, err := m.narrow(ctx)
+	if change.Read = read; err != nil {
+		return err
+	}
+	changes, err := m.findChanges(ctx, query)
 	if err != nil {
 		return err
 	}
@@ -115,7 +119,7 @@ func (m *modification) prepare(ctx context.Context, change *format.Change) error
 	}
 	layout := m.write.Layout
 	rows, err := m.Rows(changes, m.only(rest), m.only(partial))
-	if err == nil && rows != nil {
+	if err == nil && rows != nil && (rest != nil || m.counts[syntax.InsertRow] > 0 || partial != nil && m.counts[syntax.UpdateRow] > 0) {
 		change.Add, err = m.writeFiles(ctx, rows, layout, m.dir)
 	}
 	change.Add = append(patched, change.Add...)

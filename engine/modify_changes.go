@@ -23,30 +23,36 @@ type touchedRows struct{ updated, dropped *roaring64.Bitmap }
 func (t *touchedRows) count() int64 { return int64(t.updated.GetCardinality() + t.dropped.GetCardinality()) }
 
 // findChanges runs the statement's own query, and returns its kept result.
-func (m *modification) findChanges(ctx context.Context) (_ *analyze.Table, err error) {
-	if m.scratch, m.total, err = m.writeScratch(ctx, m.Changes); err != nil || m.total == 0 {
+func (m *modification) findChanges(ctx context.Context, query analyze.Plan) (changes *analyze.Table, err error) {
+	if changes, m.scratch, err = m.writeScratch(ctx, query); changes == nil {
 		return nil, err
 	}
-	reader := sqlgen.ReadUniformParquet(m.scratch)
-	_, err = m.run(ctx, worker.Query{SQL: "SELECT f0, f1 FROM " + reader}, m.tally)
-	return &analyze.Table{Columns: scratchLayout(m.Changes).Fields(), Source: readerSQL(reader)}, err
+	for _, file := range m.scratch {
+		m.total += file.Rows
+	}
+	_, err = m.run(ctx, worker.Query{SQL: fmt.Sprint("SELECT f0, f1 FROM ", changes.Source)}, m.tally)
+	return changes, err
 }
 
-func scratchLayout(plan analyze.Plan) *format.Table {
-	layout := &format.Table{}
+// writeScratch keeps a plan's rows, in the columns f0, f1 and so on. There is no table if there are no rows.
+func (m *modification) writeScratch(ctx context.Context, plan analyze.Plan) (*analyze.Table, []format.NewFile, error) {
+	layout := &format.Table{Scratch: true}
 	for i, field := range analyze.Fields(plan) {
 		field.Name = fmt.Sprint("f", i)
 		layout.Columns = append(layout.Columns, sqlgen.Verbatim(field))
 	}
-	return layout
+	files, err := m.writeFiles(ctx, plan, layout, m.dir)
+	if err != nil || len(files) == 0 {
+		return nil, nil, err
+	}
+	return &analyze.Table{Columns: layout.Fields(), Source: readerSQL(sqlgen.ReadUniformParquet(pathsOf(files)))}, files, nil
 }
 
-func (m *modification) writeScratch(ctx context.Context, plan analyze.Plan) (paths []string, rows int64, _ error) {
-	files, err := m.writeFiles(ctx, plan, scratchLayout(plan), m.dir)
+func pathsOf(files []format.NewFile) (paths []string) {
 	for _, file := range files {
-		paths, rows = append(paths, file.Path), rows+file.Rows
+		paths = append(paths, file.Path)
 	}
-	return paths, rows, err
+	return paths
 }
 
 func (m *modification) tally(batch arrow.RecordBatch) error {

@@ -65,16 +65,18 @@ func (m *modification) patchRequest(ctx context.Context, changes *analyze.Table,
 		return request, nil
 	}
 	positions, final := m.FinalValues()
+	kept := m.scratch
 	// Each file may have to look through all the changes, unless they are sorted.
-	if request.Values = m.scratch; !final || m.total*int64(len(files)) > countRows(files) {
+	if !final || m.total*int64(len(files)) > countRows(files) {
 		values, err := m.NewValues(changes, m.only(files))
 		if err == nil {
-			request.Values, _, err = m.writeScratch(ctx, values)
+			_, kept, err = m.writeScratch(ctx, values)
 		}
 		if positions = nil; err != nil {
 			return request, err
 		}
 	}
+	request.Values = pathsOf(kept)
 	for i, column := range m.Overwritten() {
 		position := 1 + i
 		if positions != nil {

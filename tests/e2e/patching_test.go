@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 
@@ -51,4 +53,29 @@ func TestPatchedTablesMatchThinnedOnes(t *testing.T) {
 		t.Errorf("the table has %s files", files)
 	}
 	s.Admin.Fails("UPDATE c.s.patched SET small = -1000 WHERE id BETWEEN 100 AND 110", "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES")
+}
+
+func TestMergeOpensOnlyFilesInItsSourcesRange(t *testing.T) {
+	t.Parallel()
+	s := harness.Serve(t)
+	s.Admin.SQL(`CREATE CATALOG c; CREATE SCHEMA c.s;
+		CREATE TABLE c.s.t PARTITIONED BY (part) AS SELECT id, id div 10 AS part, 'name ' || (1000 + id) AS name, 0 AS hits FROM range(400)`)
+	for _, path := range harness.Files(t, s.Storage, ".parquet") {
+		content, err := os.ReadFile(path)
+		harness.Must(t, err)
+		if bytes.Contains(content, []byte("name 1399")) { // a statement that opens it fails
+			harness.Must(t, os.WriteFile(path, []byte("damaged"), 0o600))
+		}
+	}
+	const count = " WHEN MATCHED THEN UPDATE SET hits = hits + 1"
+	for _, c := range [][2]string{
+		{"(VALUES (9), (25), (NULL), (-4)) s(id) ON t.id = s.id" + count + " WHEN NOT MATCHED THEN INSERT (id, part) VALUES (s.id, 0)", "4 | 2 | 0 | 2"},
+		{"(VALUES ('name 1010', 1), ('name 1019', 2)) s(name, part) ON s.name = t.name AND t.part = s.part" + count, "1 | 1 | 0 | 0"},
+		{"(SELECT id + 1 AS id FROM c.s.t WHERE part = 3) s ON t.id = s.id" + count, "10 | 10 | 0 | 0"},
+		{"(SELECT id FROM range(5) WHERE id > 9) s ON t.id = s.id" + count + " WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id)", "0 | 0 | 0 | 0"},
+	} {
+		s.Admin.Expect("MERGE INTO c.s.t t USING "+c[0], c[1])
+	}
+	s.Admin.Expect("SELECT sum(hits), count(*) FROM c.s.t WHERE part < 39", "13 | 392")
+	s.Admin.Fails("MERGE INTO c.s.t t USING (VALUES (9)) s(id) ON t.id = s.id WHEN NOT MATCHED BY SOURCE AND hits > 0 THEN DELETE", "FAILED_READ_FILE")
 }
