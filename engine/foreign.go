@@ -36,9 +36,9 @@ func (x *execution) federate(ctx context.Context, command *syntax.Federation) er
 type foreignSource struct {
 	*federation.Query
 	// used is nil if the query's columns are the table's.
-	used       []bool
-	connection string
-	private    bool
+	used    []bool
+	rows    metastore.Rows
+	private bool
 }
 
 // Pushed is what EXPLAIN shows of the scan.
@@ -46,18 +46,16 @@ func (s *foreignSource) Pushed() string { return s.SQL(!s.private) }
 
 // pushDown gives each scan of a table in another database a table of its own, which asks for only what the scan needs.
 func pushDown(plan analyze.Plan) error {
-	isForeign := func(table *analyze.Table) bool {
-		rows, ok := table.Source.(metastore.Rows)
-		return ok && rows.Relation != nil
-	}
-	for _, demand := range analyze.Demands(plan, isForeign) {
-		table := *demand.Scan.Table
-		rows := table.Source.(metastore.Rows)
+	for _, demand := range analyze.Demands(plan, func(table *analyze.Table) bool { return foreignRows(table).Relation != nil }) {
+		table, rows := *demand.Scan.Table, foreignRows(demand.Scan.Table)
 		query, err := rows.Relation.Plan(demand)
 		if err != nil {
 			return err
 		}
-		source := &foreignSource{Query: query, connection: rows.Scope, private: demand.Private}
+		if query == nil {
+			continue
+		}
+		source := &foreignSource{Query: query, rows: rows, private: demand.Private}
 		if table.Source = source; query.Summarizes {
 			table.Columns = query.Columns
 			demand.Summary.Delegate(&table)
@@ -68,9 +66,23 @@ func pushDown(plan analyze.Plan) error {
 	return nil
 }
 
+// foreignRows also has those of a scan that was pushed down before, as part of another plan: this one may need more of them.
+func foreignRows(table *analyze.Table) metastore.Rows {
+	switch source := table.Source.(type) {
+	case *fileSource:
+		return source.Rows
+	case *foreignSource:
+		if !source.Summarizes {
+			return source.rows
+		}
+	}
+	rows, _ := table.Source.(metastore.Rows)
+	return rows
+}
+
 func (c *compiler) foreign(table *analyze.Table, source *foreignSource) string {
 	// The turns of a source that hangs then come out of its own share, and leave its readers' other queries theirs.
-	connections := append(strings.Fields(c.Share), source.connection)
+	connections := append(strings.Fields(c.Share), source.rows.Scope)
 	c.Share = strings.Join(slices.Compact(slices.Sorted(slices.Values(connections))), " ")
 	input := c.input(source.Columns, source.Batches)
 	if source.used == nil {

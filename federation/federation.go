@@ -7,8 +7,11 @@
 package federation
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"strings"
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
@@ -33,9 +36,11 @@ type Table struct {
 	Schema, Name, Comment string
 	Columns               []datatype.Field
 	Origin                catalog.Origin
+	// Unreadable has, by position, the source's type of each column that Tarn has none for. Such a one stands as a STRING.
+	Unreadable map[int]string
 	// Err says why this table alone cannot be read. It has no columns then.
 	Err error
-	// A table has either a Relation or Files.
+	// Files is nil for a table in a database.
 	Relation *Relation
 	Files    func(context.Context) (*format.Table, storage.Store, error)
 }
@@ -47,12 +52,41 @@ func (t *Table) SameAs(other *Table) bool {
 	})
 }
 
-// checked gives a table whose columns the catalog cannot hold its Err.
+func (t *Table) cannotRead(column int, sourceType string) {
+	if t.Unreadable == nil {
+		t.Unreadable = map[int]string{}
+	}
+	t.Unreadable[column] = sourceType
+}
+
+// RequireReadable refuses a scan that uses a column whose type Tarn lacks.
+func (t *Table) RequireReadable(used []bool) error {
+	for _, i := range slices.Sorted(maps.Keys(t.Unreadable)) {
+		if used[i] {
+			return errs.New(errs.Unsupported, "UNSUPPORTED_DATA_TYPE", "The column %s of the foreign table %s has the type %s, which Tarn cannot "+
+				"read. Leave it out, or cast it in a view at the source.", datatype.QuoteName(t.Columns[i].Name), datatype.QuoteName(t.Name), t.Unreadable[i])
+		}
+	}
+	return nil
+}
+
+// describeBy takes the columns from a table of files.
+func (t *Table) describeBy(id string, files *format.Table) {
+	t.Columns, t.Origin = files.Fields(), catalog.Origin{ID: id}
+	for i, column := range files.Columns {
+		t.Origin.Columns = append(t.Origin.Columns, catalog.ColumnOrigin{ID: column.ID, Type: cmp.Or(t.Unreadable[i], column.Type.String())})
+	}
+}
+
+// checked says in a column's comment that it cannot be read, and gives a table whose columns the catalog cannot hold its Err.
 func (t *Table) checked() *Table {
 	if t.Err == nil && len(t.Columns) == 0 {
 		t.Err = errs.Unsupportedf("A table without columns")
 	}
 	if t.Err == nil {
+		for i, sourceType := range t.Unreadable {
+			t.Columns[i].Comment = strings.TrimSpace(t.Columns[i].Comment + " (Tarn cannot read the type " + sourceType + ".)")
+		}
 		t.Err = (&catalog.Body{Columns: t.Columns, Comment: t.Comment}).Check()
 	}
 	if t.Err != nil {
@@ -78,6 +112,8 @@ func Open(target Target, guard *Guard) (Source, error) {
 	switch target.Type {
 	case MySQL:
 		return openMySQL(link)
+	case IcebergREST:
+		return openIceberg(link), nil
 	case DeltaSharing:
 		return openShare(link), nil
 	}

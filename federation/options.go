@@ -42,6 +42,7 @@ var kinds = map[string]kind{
 	PostgreSQL:   {"PostgreSQL", databaseOptions, "database*"},
 	Redshift:     {"Redshift", databaseOptions, "database*"},
 	MySQL:        {"MySQL", databaseOptions, "database"},
+	IcebergREST:  {"Iceberg REST", "uri* token client_id client_secret scope oauth2_server_uri" + commonOptions, "warehouse"},
 	DeltaSharing: {"Delta Sharing", "uri* token" + commonOptions, "share*"},
 }
 

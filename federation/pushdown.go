@@ -12,7 +12,6 @@ import (
 	"tarn/dialect/analyze"
 	"tarn/dialect/bounds"
 	"tarn/dialect/scalar"
-	"tarn/internal/errs"
 )
 
 // maxFilterBytes keeps a query below what any source accepts. The engine applies every filter itself too.
@@ -24,8 +23,11 @@ func (r *Relation) Whole() (*Query, error) {
 }
 
 // Plan asks for as little as meets a demand, with only what the source answers exactly as the engine would.
-// Unless the query summarizes, its columns are the used ones.
+// Unless the query summarizes, its columns are the used ones. There is no query for a table of files.
 func (r *Relation) Plan(demand *analyze.Demand) (*Query, error) {
+	if err := r.table.RequireReadable(demand.Used); err != nil || r.db == nil {
+		return nil, err
+	}
 	q, exact := &Query{relation: r}, true
 	if q.where, exact = r.filter(demand.Where); len(q.where) > maxFilterBytes {
 		q.where, exact = "", false
@@ -35,14 +37,9 @@ func (r *Relation) Plan(demand *analyze.Demand) (*Query, error) {
 	}
 	var selected []string
 	for i, c := range r.columns {
-		switch {
-		case !demand.Used[i]:
-			continue
-		case c.read == "":
-			return nil, errs.New(errs.Unsupported, "UNSUPPORTED_DATA_TYPE", "The column %s of the foreign table %s has the type %s, which Tarn "+
-				"cannot read. Leave it out, or cast it in a view at the source.", datatype.QuoteName(c.Name), datatype.QuoteName(r.table.Name), c.origin.Type)
+		if demand.Used[i] {
+			selected, q.Columns, q.about = append(selected, c.read), append(q.Columns, c.Field), append(q.about, c.Name)
 		}
-		selected, q.Columns, q.about = append(selected, c.read), append(q.Columns, c.Field), append(q.about, c.Name)
 	}
 	if selected == nil {
 		selected, q.Columns, q.about = []string{"1"}, datatype.FieldsOf(datatype.Int, "row"), []string{""}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -33,7 +32,7 @@ type database interface {
 	run(ctx context.Context, sql string, rows *batcher) error
 }
 
-// Relation is a table or view in a database.
+// Relation plans the scans of a table. Only one in a database has more than its table.
 type Relation struct {
 	link    *link
 	db      database
@@ -64,10 +63,11 @@ func addColumn(tables []*Table, l *link, db database, of Table, c column) []*Tab
 		of.Relation = &Relation{link: l, db: db, table: &of}
 		tables = append(tables, &of)
 	}
-	if c.read == "" {
-		c.Type, c.Comment = datatype.String, strings.TrimSpace(c.Comment+" (Tarn cannot read the type "+c.origin.Type+".)")
-	}
 	table := tables[len(tables)-1]
+	if c.read == "" {
+		c.Type = datatype.String
+		table.cannotRead(len(table.Columns), c.origin.Type)
+	}
 	table.Columns, table.Origin.Columns = append(table.Columns, c.Field), append(table.Origin.Columns, c.origin)
 	table.Relation.columns = append(table.Relation.columns, c)
 	return tables

@@ -4,16 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
-	"strconv"
-	"strings"
 
-	"tarn/catalog"
 	"tarn/format"
 	"tarn/format/delta"
 	"tarn/storage"
@@ -84,7 +79,7 @@ func (s *share) read(ctx context.Context, method, address, body string, table *T
 	if err != nil {
 		return nil, nil, err
 	}
-	log := &sharedLog{urls: map[storage.Location]string{}}
+	log := &sharedLog{table: table, urls: map[storage.Location]string{}}
 	for decoder := json.NewDecoder(bytes.NewReader(answer)); decoder.More(); {
 		var line sharedLine
 		if err := cmp.Or(decoder.Decode(&line), log.add(line)); err != nil {
@@ -113,77 +108,7 @@ func (s *share) read(ctx context.Context, method, address, body string, table *T
 	if err != nil {
 		return nil, nil, err
 	}
-	table.Comment, table.Columns, table.Origin = snapshot.Metadata.Description, files.Fields(), originOf(snapshot.Metadata.ID, files.Columns)
+	table.Comment = snapshot.Metadata.Description
+	table.describeBy(snapshot.Metadata.ID, files)
 	return files, store, nil
-}
-
-func originOf(id string, columns []format.Column) catalog.Origin {
-	origin := catalog.Origin{ID: id}
-	for _, column := range columns {
-		origin.Columns = append(origin.Columns, catalog.ColumnOrigin{ID: column.ID, Type: column.Type.String()})
-	}
-	return origin
-}
-
-// fields is a JSON object that is passed on with few changes.
-type fields map[string]json.RawMessage
-
-func (f fields) text(key string) (text string) {
-	_ = json.Unmarshal(f[key], &text) // anything else counts as missing
-	return text
-}
-
-// sharedLine is a line of an answer, in either format. The Delta format wraps each action of the log.
-type sharedLine struct {
-	Protocol, MetaData, File fields
-	EndStreamAction          struct{ ErrorMessage string }
-}
-
-// sharedLog is a commit that makes a shared table. Each URL is replaced by a path that stays the same while signatures change.
-type sharedLog struct {
-	bytes.Buffer
-	urls map[storage.Location]string
-}
-
-func (l *sharedLog) add(line sharedLine) error {
-	switch {
-	case line.Protocol["deltaProtocol"] != nil:
-		return l.write("protocol", line.Protocol["deltaProtocol"])
-	case line.Protocol != nil:
-		line.Protocol["minWriterVersion"] = []byte("2")
-		return l.write("protocol", line.Protocol)
-	case line.MetaData["deltaMetadata"] != nil:
-		return l.write("metaData", line.MetaData["deltaMetadata"])
-	case line.MetaData != nil:
-		return l.write("metaData", line.MetaData)
-	case line.File == nil:
-		return nil
-	case line.File["deltaSingleAction"] == nil:
-		line.File["path"] = l.place(line.File.text("id"), line.File.text("url"))
-		delete(line.File, "url")
-		return l.write("add", line.File)
-	}
-	var action struct{ Add fields }
-	var vector fields
-	if err := json.Unmarshal(line.File["deltaSingleAction"], &action); err != nil || action.Add == nil {
-		return errors.Join(err, errors.New("a file is not an add action"))
-	}
-	action.Add["path"] = l.place(line.File.text("id"), action.Add.text("path"))
-	if json.Unmarshal(action.Add["deletionVector"], &vector) == nil && vector.text("storageType") == "p" {
-		vector["pathOrInlineDv"] = l.place("vector "+line.File.text("id"), vector.text("pathOrInlineDv"))
-		action.Add["deletionVector"], _ = json.Marshal(vector) // it was JSON before
-	}
-	return l.write("add", action.Add)
-}
-
-// place names a file by its id and its URL without the signature, so that a cached copy serves for no other.
-func (l *sharedLog) place(id, address string) json.RawMessage {
-	unsigned, _, _ := strings.Cut(address, "?")
-	at := sharedRoot.Child(fmt.Sprintf("%x.parquet", sha256.Sum256([]byte(cmp.Or(id, address)+" "+unsigned))))
-	l.urls[at] = address
-	return []byte(strconv.Quote(at.String()))
-}
-
-func (l *sharedLog) write(action string, content any) error {
-	return json.NewEncoder(l).Encode(map[string]any{action: content})
 }

@@ -201,6 +201,7 @@ func describeEach(ctx context.Context, schema string, names []string, describe f
 	tables := make([]*Table, len(names))
 	err := format.Each(ctx, names, func(ctx context.Context, i int, name string) error {
 		table := &Table{Schema: schema, Name: name}
+		table.Relation = &Relation{table: table}
 		switch table.Err = describe(ctx, table); {
 		case errors.Is(table.Err, fs.ErrNotExist):
 			return nil

@@ -59,6 +59,9 @@ func (c *Call) discover(attempted action) error {
 		return nil
 	}
 	ctx, object := context.Background(), c.snapshot.Find(kind, name) // each look-up has its connection's time limit
+	if object != nil && !c.subject.Knows(object) { // or a source that is down would tell it from a missing one
+		object = nil
+	}
 	_, wholeSchema := attempted.param("all_tables")
 	var err error
 	switch verb := strings.TrimSuffix(attempted.name, kind.Spec().Noun); {

@@ -86,11 +86,13 @@ func (c *Call) scanForeign(ctx context.Context, permit authz.ReadPermit, table *
 		return Rows{}, store.ErrSuperseded
 	}
 	rows := Rows{permit: &permit, Relation: described.Relation, Scope: string(foreign.Connection)}
-	if described.Relation == nil {
+	if described.Files != nil {
 		// Another address may have other files under the same names.
 		rows.Cache, rows.Scope = c.m.scans.cache, string(table.ID+c.snapshot.Object(foreign.Connection).Revision)
-		rows.Table, rows.Store, err = described.Files(ctx)
-		return rows, err
+		if rows.Table, rows.Store, err = described.Files(ctx); err != nil {
+			return Rows{}, err
+		}
+		return rows, c.m.vouch(ctx, rows)
 	}
 	rows.Batches = func(ctx context.Context, emit func(arrow.RecordBatch) error) error {
 		query, err := described.Relation.Whole()

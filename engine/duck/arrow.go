@@ -99,6 +99,9 @@ func exportChunk(chunk duckdb.DataChunk, options duckdb.ArrowOptions, schema *ar
 	return emit(batch)
 }
 
+// An appender counts rows, not bytes, and what it holds cannot spill.
+const maxUnflushed = 16 << 20
+
 // Load copies batches of at most 2,048 rows into a new temporary table, which spills if it must. Types
 // are those of its columns.
 func (c *Conn) Load(ctx context.Context, table string, types []string, batches array.RecordReader) error {
@@ -122,13 +125,19 @@ func (c *Conn) Load(ctx context.Context, table string, types []string, batches a
 	var appender duckdb.Appender
 	defer duckdb.AppenderDestroy(&appender)
 	state := duckdb.AppenderCreateExt(c.handle, "temp", "main", table, &appender)
-	for state == duckdb.StateSuccess && batches.Next() {
+	for unflushed := uint64(0); state == duckdb.StateSuccess && batches.Next(); {
 		chunk, err := c.importChunk(batches.RecordBatch(), converted)
 		if err != nil {
 			return err
 		}
 		state = duckdb.AppendDataChunk(appender, chunk)
 		duckdb.DestroyDataChunk(&chunk)
+		for _, column := range batches.RecordBatch().Columns() {
+			unflushed += column.Data().SizeInBytes()
+		}
+		if unflushed > maxUnflushed && state == duckdb.StateSuccess {
+			state, unflushed = duckdb.AppenderFlush(appender), 0
+		}
 	}
 	if state != duckdb.StateSuccess || duckdb.AppenderFlush(appender) != duckdb.StateSuccess {
 		return errors.Join(failure(duckdb.AppenderErrorData(appender).Ptr), errors.New("the rows could not be loaded"))

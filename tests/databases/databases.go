@@ -1,4 +1,4 @@
-// Package databases runs PostgreSQL and MariaDB on loopback, as the foreign sources of tests and benchmarks.
+// Package databases runs PostgreSQL, MariaDB and an S3 store on loopback, as the foreign sources of tests and benchmarks.
 package databases
 
 import (
@@ -28,7 +28,7 @@ import (
 // Password is that of the user reader, who may log in over TCP. It needs every kind of quoting.
 const Password = `p'a ss"w@rd/:?\x`
 
-// Server is one database server. It speaks TLS with a certificate for 127.0.0.1, but does not insist on it.
+// Server is one server. A database speaks TLS with a certificate for 127.0.0.1, but does not insist on it.
 type Server struct {
 	Port, Certificate string
 	// Admin may do anything, and run several statements at once.
@@ -38,6 +38,7 @@ type Server struct {
 	account *syscall.Credential
 	command []string
 	stop    syscall.Signal
+	ready   func(context.Context) error
 	running *exec.Cmd
 }
 
@@ -122,6 +123,7 @@ func (s *Server) begin(ctx context.Context, driver, address string, initialize [
 	if s.Admin, err = sql.Open(driver, address); err != nil {
 		return err
 	}
+	s.ready = s.Admin.PingContext
 	if err = s.Start(ctx); err == nil {
 		_, err = s.Admin.ExecContext(ctx, setUp)
 	}
@@ -140,7 +142,7 @@ func (s *Server) Start(ctx context.Context) error {
 	if err := s.running.Start(); err != nil {
 		return err
 	}
-	for deadline := time.Now().Add(2 * time.Minute); s.Admin.PingContext(ctx) != nil; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); s.ready(ctx) != nil; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			content, _ := os.ReadFile(log.Name()) // it only adds to the message
 			return fmt.Errorf("%s does not answer: %s", s.command[0], content)
@@ -153,4 +155,9 @@ func (s *Server) Start(ctx context.Context) error {
 func (s *Server) Stop() error { return errors.Join(s.running.Process.Signal(s.stop), s.running.Wait()) }
 
 // Close stops the server and deletes its files.
-func (s *Server) Close() error { return errors.Join(s.Admin.Close(), s.Stop(), os.RemoveAll(s.dir)) }
+func (s *Server) Close() (err error) {
+	if s.Admin != nil {
+		err = s.Admin.Close()
+	}
+	return errors.Join(err, s.Stop(), os.RemoveAll(s.dir))
+}

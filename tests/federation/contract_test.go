@@ -169,3 +169,30 @@ func TestOneQueryJoinsPostgresMySQLAndDeltaUnderAMask(t *testing.T) {
 	ana.Expect("SELECT p.id, p.ssn, i.name, sum(o.total) FROM home.s.items i JOIN "+my.here("$s.orders")+" o USING (item) JOIN "+pg.here("$s.people")+
 		" p ON p.id = o.person GROUP BY ALL ORDER BY ALL", "1 | *** | jam | 2.00\n1 | *** | tea | 10.50\n2 | *** | tea | 4.00")
 }
+
+func TestForeignTablesServeWritesAndPolicies(t *testing.T) {
+	t.Parallel()
+	admin := harness.Serve(t).Admin
+	ana, s := admin.NewUser("ana"), attachPostgres(t, admin)
+	s.people("people")
+	s.exec("CREATE TABLE $s.allowed AS SELECT n FROM generate_series(1, 30000) n; CREATE TABLE $s.few AS SELECT 2 AS n")
+	admin.Expect(hide+s.here("; CREATE TABLE home.s.t AS SELECT id, region FROM $s.people WHERE id < 3; UPDATE home.s.t SET region = 'x';"+
+		"MERGE INTO home.s.t t USING $s.people p ON t.id = p.id WHEN MATCHED AND p.id > 1 THEN UPDATE SET region = p.ssn WHEN NOT MATCHED THEN INSERT (id) VALUES (p.id);"+
+		"DELETE FROM home.s.t WHERE id IN (SELECT min(id) FROM $s.people); SELECT * FROM home.s.t ORDER BY id"), "2 | secret2\n3 | NULL")
+	admin.SQL("CREATE TABLE home.s.big AS SELECT int(id) AS id FROM range(40000)")
+	for mapping, want := range map[string]string{"allowed": "30000", "few": "1"} {
+		admin.Expect(s.here("CREATE FUNCTION home.s."+mapping+"(i INT) RETURN i IN (SELECT n FROM $s."+mapping+");"+
+			"ALTER TABLE home.s.big SET ROW FILTER home.s."+mapping+" ON (id); SELECT count(*) FROM home.s.big"), want)
+	}
+
+	admin.SQL(s.here("ALTER TABLE $s.people ALTER COLUMN ssn SET TAGS ('pii' = 'yes'); GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG postgresql TO ana;" +
+		"CREATE POLICY pii ON SCHEMA $s COLUMN MASK home.s.hide TO ana FOR TABLES MATCH COLUMNS has_tag('pii') AS c ON COLUMN c"))
+	s.exec("ALTER SCHEMA $s RENAME TO $s_moved")
+	s.schema += "_moved"
+	ana.Expect(s.here("SELECT DISTINCT ssn FROM $s.people"), "***")
+	s.exec("ALTER TABLE $s.people DROP ssn")
+	ana.Fails(s.here("SELECT id FROM $s.people"), "[POLICY_COLUMN_MISSING]")
+	admin.SQL(s.here("ALTER TABLE $s.people ALTER COLUMN ssn UNSET TAGS ('pii')"))
+	ana.Expect(s.here("SELECT count(*) FROM $s.people"), "3")
+	admin.Expect("ALTER CATALOG postgresql OWNER TO ana; SELECT DISTINCT table_owner FROM system.information_schema.tables WHERE table_type = 'FOREIGN'", "ana")
+}

@@ -102,6 +102,8 @@ func TestASourceThatIsDownIsNamedAndCanStillBeGoverned(t *testing.T) {
 	onEach(t, func(t *testing.T, admin *harness.User, s *source) {
 		s.people("people")
 		admin.NewUser("ana")
+		bob := admin.NewUser("bob")
+		admin.SQL("GRANT USE CATALOG ON CATALOG " + s.catalog + " TO bob")
 		admin.SQL(hide + s.here("; GRANT SELECT ON $s.people TO ana; ALTER TABLE $s.people ALTER COLUMN ssn SET MASK home.s.hide"))
 		closed, err := harness.ReservePort()
 		must(t, err)
@@ -115,7 +117,11 @@ func TestASourceThatIsDownIsNamedAndCanStillBeGoverned(t *testing.T) {
 				admin.Fails(s.here("SELECT * FROM $s.people"), text)
 			}
 		}
+		for _, name := range []string{"people", "missing"} {
+			bob.Fails(s.here("GRANT SELECT ON $s."+name+" TO bob"), "[FOREIGN_SOURCE_UNAVAILABLE]")
+		}
 		admin.Expect("SELECT table_name FROM system.information_schema.tables WHERE table_type = 'FOREIGN'", "people")
+		admin.SQL("REVOKE USE CATALOG ON CATALOG " + s.catalog + " FROM bob")
 		admin.Expect(s.here("REVOKE SELECT ON $s.people FROM ana; ALTER TABLE $s.people ALTER COLUMN ssn DROP MASK; SHOW GRANTS ON $s.people"), "")
 	}, databaseConnectors, providerConnectors)
 }
@@ -138,6 +144,17 @@ func TestARestartedSourceServesAtOnce(t *testing.T) {
 	must(t, server.Stop())
 	must(t, server.Start(t.Context()))
 	admin.Expect(s.here("SELECT count(*) FROM $s.people"), "3")
+}
+
+func TestALargeScanTakesBoundedMemory(t *testing.T) {
+	t.Parallel()
+	server := harness.Serve(t, "--query-memory", "512MiB")
+	s := attachPostgres(t, server.Admin)
+	s.exec("CREATE VIEW $s.large AS SELECT n, repeat(md5(n::text), 16) AS filler FROM generate_series(1, 1600000) n")
+	server.Admin.Expect(s.here("SELECT sum(length(filler)) FROM $s.large"), "819200000")
+	if peak := harness.PeakMemory(t, server.PID()); peak > 500<<20 {
+		t.Errorf("the server took %d MiB for a scan of 800", peak>>20)
+	}
 }
 
 func TestManyNewTablesAreFoundAtOnceOnEveryReplica(t *testing.T) {

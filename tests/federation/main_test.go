@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -18,9 +19,9 @@ import (
 )
 
 var (
-	must            = harness.Must
-	postgres, maria *databases.Server
-	schemas         atomic.Int64
+	must                   = harness.Must
+	postgres, maria, store *databases.Server
+	schemas                atomic.Int64
 )
 
 func TestMain(m *testing.M) {
@@ -33,8 +34,19 @@ func TestMain(m *testing.M) {
 		}
 		defer (*server).Close()
 	}
+	defer func() {
+		if store != nil {
+			store.Close()
+		}
+	}()
 	pgtest.Main(m)
 }
+
+// lake starts the S3 store when a test first needs it, and returns its credential.
+var lake = sync.OnceValues(func() (credential string, err error) {
+	store, credential, err = databases.SeaweedFS(context.Background())
+	return credential, err
+})
 
 // source is a schema in a foreign system, which the Tarn under test knows as a catalog.
 type source struct {
@@ -98,7 +110,7 @@ type attacher func(*testing.T, *harness.User) *source
 
 var (
 	databaseConnectors = map[string]attacher{"postgres": attachPostgres, "redshift": attachRedshift, "mysql": attachMySQL}
-	providerConnectors = map[string]attacher{}
+	providerConnectors = map[string]attacher{"share": attachShare}
 )
 
 // onEach runs a test on a new Tarn, once for each connector.
