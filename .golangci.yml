@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [stores, long]
+  build-tags: [stores, long, bench]
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nilerr, noctx, nolintlint, revive, unconvert]
