@@ -5,6 +5,7 @@ import (
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
+	"tarn/dialect/analyze"
 	"tarn/format"
 	"tarn/internal/errs"
 	"tarn/metastore"
@@ -25,12 +26,14 @@ func (x *execution) beginTable(ctx context.Context, name catalog.Name, location 
 }
 
 // shallowClone commits a table that has the files of source, and copies none.
-func (x *execution) shallowClone(ctx context.Context, write *metastore.TableWrite, source metastore.Rows, properties map[string]string) error {
+func (x *execution) shallowClone(ctx context.Context, write *metastore.TableWrite, table *analyze.Table, properties map[string]string) error {
+	source := rowsOf(table)
 	if err := write.Borrow(source, properties); err != nil {
 		return write.Fail(err)
 	}
 	size, files := format.TotalSize(source.Files), int64(len(source.Files))
 	write.Name("CLONE")
+	write.Trace(analyze.Flow(analyze.NewScan(table), write.Layout.Fields()))
 	change := format.Change{
 		Exclusive: true, Parameters: map[string]string{"isShallow": "true"}, Metrics: map[string]int64{"sourceTableSize": size, "sourceNumOfFiles": files},
 	}

@@ -175,7 +175,7 @@ func (x *execution) clone(ctx context.Context, name catalog.Name, command *synta
 	}
 	if command.Shallow {
 		write.Trace(analyze.Flow(analyze.NewScan(source), source.Columns))
-		return x.shallowClone(ctx, write, rowsOf(source), command.Properties)
+		return x.shallowClone(ctx, write, source, command.Properties)
 	}
 	definition, err := rowsOf(source).Definition()
 	if err == nil {
