@@ -48,6 +48,8 @@ type Table struct {
 	// Thins is set if a change may mark rows as deleted instead of rewriting their file, and Feeds if it must
 	// also write down the rows that it changes.
 	Thins, Feeds bool
+	// StoresPartitions is set if new files must also hold the partition columns, after the others.
+	StoresPartitions bool
 	// Rewrites names the statements that may not thin, though others may.
 	Rewrites []string
 	// Scratch marks files that last for one statement, and so are not worth making small.

@@ -12,6 +12,7 @@ import (
 	"tarn/format"
 	"tarn/format/iceberg/planning"
 	"tarn/internal/errs"
+	"tarn/internal/memo"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 )
 
 // plannedTasks is keyed by ids that are never used twice, so all metastores of a process can share it.
-var plannedTasks = otter.Must(&otter.Options[catalog.ID, []planning.Task]{
+var plannedTasks memo.Cache[catalog.ID, []planning.Task] = otter.Must(&otter.Options[catalog.ID, []planning.Task]{
 	MaximumWeight: cachedTasks, Weigher: func(_ catalog.ID, tasks []planning.Task) uint32 { return uint32(len(tasks)) },
 	ExpiryCalculator: otter.ExpiryAccessing[catalog.ID, []planning.Task](tasksKept),
 })

@@ -16,6 +16,7 @@ import (
 	"tarn/format/iceberg/metadata"
 	"tarn/format/iceberg/planning"
 	"tarn/format/iceberg/uniform"
+	"tarn/internal/memo"
 	"tarn/storage"
 )
 
@@ -23,8 +24,8 @@ const cachedUniforms = 1000
 
 // These remember the Iceberg metadata that this process has made of Delta tables. Their keys hold the tables' ids.
 var (
-	uniformVersions  = otter.Must(&otter.Options[uniformKey, *metadata.Table]{MaximumSize: cachedUniforms})
-	uniformManifests = uniform.NewMemory()
+	uniformVersions  memo.Cache[uniformKey, *metadata.Table] = otter.Must(&otter.Options[uniformKey, *metadata.Table]{MaximumSize: cachedUniforms})
+	uniformManifests                                         = uniform.NewMemory()
 )
 
 type uniformKey struct {

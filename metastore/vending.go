@@ -153,7 +153,7 @@ func (c *Call) vend(ctx context.Context, permit authz.VendPermit, folder storage
 	if err != nil {
 		return remote.Temporary{}, err
 	}
-	if terms.Converted && terms.Object.External && client.SameAs(c.m.stores.root) {
+	if terms.Converted && terms.Object.External && client.SameStore(c.m.stores.root) {
 		scope.AlsoReads = c.m.uniformFolder(terms.Object.Securable)
 	}
 	return client.Vend(ctx, scope)

@@ -44,6 +44,13 @@ func WriteParquet(query string, layout *format.Table, dir string) (_ string, err
 			ids = append(ids, name+": "+fieldIDs(column.Stored.Type, column.FieldID))
 		}
 	}
+	for i, column := range layout.Columns {
+		if name := analyze.PhysicalName(column.Stored.Name); column.Partition && layout.StoresPartitions {
+			if items = append(items, fmt.Sprintf("r%d AS %s", i, name)); column.ID != 0 {
+				ids = append(ids, name+": "+fieldIDs(column.Stored.Type, column.FieldID))
+			}
+		}
+	}
 	options := "WRITE_EMPTY_FILE false"
 	if keys != nil {
 		options = "PARTITION_BY (" + strings.Join(keys, ", ") + ")"

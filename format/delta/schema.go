@@ -79,7 +79,7 @@ func (s *Snapshot) Layout() (*format.Table, error) {
 	s.lay.Do(func() {
 		s.layout = &format.Table{
 			Encoding: format.Parquet, Rules: catalog.TableRules{Checks: s.checks(), Columns: map[string]catalog.ColumnRule{}, NoNulls: map[string]string{}},
-			Thins: s.enables(deletionVectors), Feeds: s.enables(changeDataFeed),
+			Thins: s.enables(deletionVectors), Feeds: s.enables(changeDataFeed), StoresPartitions: s.enables(icebergCompat),
 		}
 		s.layoutErr = s.describeColumns(s.layout)
 	})

@@ -21,7 +21,7 @@ var (
 )
 
 // requirePlanner refuses a closed table to a client that is known not to plan remotely. Any other such client fails on the
-// table's manifest list, whose name says why.
+// table's manifest list, whose address says why.
 func requirePlanner(ctx context.Context, table metastore.IcebergTable, clientVersion string) error {
 	for _, client := range []string{httpx.From(ctx).Origin.UserAgent, clientVersion} {
 		if release := cannotPlan.FindString(client); release != "" && table.Closed() {

@@ -33,10 +33,9 @@ type Temporary struct {
 	Token       Secret
 }
 
-// SameAs reports whether both clients are the same to the same store. Other may be nil.
-func (c *Client) SameAs(other *Client) bool {
-	return other != nil && c.credential.Identity == other.credential.Identity && c.credential.Endpoints == other.credential.Endpoints &&
-		c.credential.Region == other.credential.Region
+// SameStore reports whether a bucket's name means the same to both clients. Other may be nil.
+func (c *Client) SameStore(other *Client) bool {
+	return other != nil && c.credential.Cloud == other.credential.Cloud && c.credential.Endpoint == other.credential.Endpoint
 }
 
 // Vend has the cloud issue a credential for one folder. It authorizes nothing.

@@ -124,7 +124,7 @@ func newRouteWorld(t *testing.T) *routeWorld {
 	return w
 }
 
-var routeVariable, routeParameter = regexp.MustCompile(`\$[A-Z][A-Z_]*`), regexp.MustCompile(`\{\w+\}`)
+var routeVariable, routeParameter = regexp.MustCompile(`\$[A-Z][A-Z_]*`), regexp.MustCompile(`\{[\w-]+\}`)
 
 func (w *routeWorld) expand(text string) string {
 	return routeVariable.ReplaceAllStringFunc(text, func(name string) string { return w.values[name[1:]] })

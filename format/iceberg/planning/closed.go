@@ -17,8 +17,8 @@ import (
 // Present is the one snapshot of a closed table. It stands for whatever is current when a scan is planned.
 const Present = 1
 
-// noManifests is a file that never exists. A client that plans by itself fails on it, and shows its name.
-const noManifests = "a-row-filter-or-mask-protects-this-table--read-it-with-scan-planning-mode=server.avro"
+// noManifests is nowhere. A client that plans by itself fails on it, and shows the scheme that it does not know.
+const noManifests = "this-table-is-protected--read-it-with-server-side-scan-planning:/manifests.avro"
 
 // Closed is a table as a reader knows it who may not have its files, and gets copies.
 type Closed struct {
@@ -56,7 +56,7 @@ func Close(
 	}
 	made, err := metadata.ReadOnly{
 		UUID: string(record.ID), Location: iceberg.Path(copies), Schema: schema, Specs: append(slices.Clip(specs), iceberggo.NewPartitionSpecID(id)),
-		Properties: shown, Snapshot: Present, Sequence: 1, Millis: record.Created.At.UnixMilli(), ManifestList: iceberg.Path(copies.Child(noManifests)),
+		Properties: shown, Snapshot: Present, Sequence: 1, Millis: record.Created.At.UnixMilli(), ManifestList: noManifests,
 	}.Table(iceberg.Path(copies.Child("protected.metadata.json")))
 	return Closed{made, columns}, err
 }

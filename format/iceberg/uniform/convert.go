@@ -20,6 +20,8 @@ import (
 	"tarn/format"
 	"tarn/format/iceberg"
 	"tarn/format/iceberg/metadata"
+	"tarn/internal/errs"
+	"tarn/internal/memo"
 	"tarn/storage"
 )
 
@@ -54,8 +56,8 @@ type digest = [sha256.Size]byte
 
 // Memory knows what has been written of earlier versions. It is bounded, and safe for concurrent use.
 type Memory struct {
-	runs  *otter.Cache[digest, run]
-	files *otter.Cache[digest, fileFacts]
+	runs  memo.Cache[digest, run]
+	files memo.Cache[digest, fileFacts]
 }
 
 // run is the manifests of some consecutive files.
@@ -88,6 +90,10 @@ func (m Memory) Convert(ctx context.Context, source Source, into iceberg.Folder)
 	shape, err := ShapeOf(source.Table.Columns)
 	if err != nil {
 		return nil, err
+	}
+	_, partitions := source.Table.Split()
+	if len(slices.DeleteFunc(partitions, func(column format.Column) bool { return column.Type.Kind != datatype.KindDecimal })) > 1 {
+		return nil, errs.Unsupportedf("UniForm on a table with several DECIMAL partition columns") // iceberg-go gives them one name in Avro
 	}
 	basis, err := json.Marshal([]any{into.Root, source.State.ID, shape.Schema, shape.Spec, shape.Properties})
 	if err != nil {
