@@ -93,6 +93,9 @@ func (c *Call) Scan(ctx context.Context, permit authz.ReadPermit) (Rows, error) 
 	if table.Foreign {
 		return c.scanForeign(ctx, permit, table)
 	}
+	if table.Format == format.Iceberg {
+		return c.scanIceberg(ctx, permit, table)
+	}
 	log, err := c.m.tableLog(ctx, c.snapshot, table.Securable)
 	if err != nil {
 		return Rows{}, err

@@ -39,6 +39,7 @@ func (w *TableWrite) Stored(ctx context.Context, orderBy []string) (rows Rows, a
 	if err != nil {
 		return Rows{}, arrangement, err
 	}
+	rows.Table, w.Layout = rows.With(arrangement.Carried...), w.Layout.With(arrangement.Carried...)
 	return rows, arrangement, nil
 }
 

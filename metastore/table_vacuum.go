@@ -70,7 +70,7 @@ func (m *Metastore) orphanAge() time.Duration {
 func (v *vacuuming) survey(ctx context.Context) (err error) {
 	m, now := v.call.m, time.Now()
 	retention := v.retention
-	if v.table.CatalogManaged { // an outside writer pins nothing, and may hold a credential from before a file's removal
+	if v.table.CatalogManaged && v.table.Format != format.Iceberg { // an outside writer pins nothing, and may hold a credential from before a file's removal
 		retention = max(retention, m.config.Storage.CredentialLifetime)
 	}
 	v.cutoff = now.Add(-retention)
@@ -92,6 +92,14 @@ func (v *vacuuming) sweep(ctx context.Context) error {
 	if err := v.ledger.release(ctx, v.cutoff); err != nil {
 		return err
 	}
+	for file, released := range v.garbage { // a release may have made a version, and an orphan may be what the last one had to spare
+		if released > base.Version {
+			v.garbage[file] = v.base.State().Version
+		} else if released == 0 && v.table.Format == format.Iceberg {
+			v.garbage[file] = v.table.Vacuumed.Before
+		}
+	}
+	base = v.base.State()
 	var table *catalog.Object
 	err := c.change(v.attempted, func(ctx context.Context, e *edit) (err error) {
 		if table, err = v.decide(ctx, e); err != nil {

@@ -144,7 +144,7 @@ func (c *Call) beginWrite(ctx context.Context, name catalog.Name, w *TableWrite)
 		if w.table, err = c.find(catalog.Table, name); err == nil {
 			err = w.authorize(&c.view, w.table)
 		}
-		if err == nil && w.table.External && w.table.Format != format.Delta {
+		if err == nil && w.table.External && w.table.Format != format.Delta && w.table.Format != format.Iceberg {
 			return errs.Unsupportedf("Writing to an external table in the format %s", w.table.Format)
 		}
 		return err
@@ -201,13 +201,16 @@ func (w *TableWrite) Definition() format.Definition {
 // DefinitionOf is what a body says of a table.
 func DefinitionOf(body *catalog.Body) (format.Definition, error) {
 	if body.Options != nil {
-		return format.Definition{}, errs.Unsupportedf("A Delta table with options")
+		return format.Definition{}, errs.Unsupportedf("A Delta or Iceberg table with options")
 	}
 	return format.Definition{Columns: body.Columns, PartitionBy: body.PartitionBy, Comment: body.Comment, Properties: body.Properties}, nil
 }
 
 // Define gives the table another definition with the commit, and sets Layout to match.
 func (w *TableWrite) Define(definition format.Definition) error {
+	if err := w.takeFormat(definition.Format); err != nil {
+		return err
+	}
 	if err := (&catalog.Body{Comment: definition.Comment, Properties: definition.Properties, Columns: definition.Columns}).Check(); err != nil {
 		return err
 	}
@@ -217,6 +220,19 @@ func (w *TableWrite) Define(definition format.Definition) error {
 	}
 	w.renamed = definition.Renamed
 	return w.adopt(draft)
+}
+
+// takeFormat gives a new table the format that its definition names, if any. Another keeps its own.
+func (w *TableWrite) takeFormat(name string) error {
+	switch has := cmp.Or(w.table.Format, format.Delta); {
+	case name == "" || name == has:
+	case w.creates && name == format.Iceberg:
+		w.table.Format, w.ledger = name, icebergLedger{w}
+		w.base = w.ledger.unborn()
+	default:
+		return errs.Unsupportedf("Replacing a table in the format %s by one in the format %s", has, name)
+	}
+	return nil
 }
 
 func (w *TableWrite) adopt(draft format.Snapshot) (err error) {

@@ -106,8 +106,13 @@ func (r *redefinition) apply(builder *table.MetadataBuilder, before iceberg.Prop
 
 func (r *redefinition) setColumns(s *Snapshot, d format.Definition) (err error) {
 	defer errs.Catch(&err)
-	var e evolution
-	var before []iceberg.NestedField
+	e := evolution{renamed: map[string]string{}}
+	for to, from := range d.Renamed {
+		e.renamed["\x00"+to] = from
+	}
+	if field := d.RenamedField; field != nil {
+		e.renamed["\x00"+strings.Join(field.Path, "\x00")] = field.From
+	}
 	if s.Metadata != nil {
 		e.last = s.Metadata.LastColumnID()
 	}
@@ -115,8 +120,8 @@ func (r *redefinition) setColumns(s *Snapshot, d format.Definition) (err error) 
 		r.fields = children(e.typeOf(datatype.Struct(d.Columns...), format.FieldID{}))
 		return nil
 	}
-	before, r.identifiers = s.schema.Fields(), s.schema.IdentifierFieldIDs
-	r.fields = e.fields(before, d.Columns, d.Renamed)
+	before := s.schema.Fields()
+	r.fields, r.identifiers = e.fields(before, d.Columns, ""), s.schema.IdentifierFieldIDs
 	needed, order := slices.Clone(r.identifiers), s.Metadata.SortOrder()
 	for _, field := range order.Fields() {
 		needed = append(needed, field.SourceID())
@@ -145,16 +150,21 @@ func (r *redefinition) setSpec(s *Snapshot, d format.Definition) error {
 }
 
 // evolution edits fields, so that each keeps its id and all that other writers have noted on it.
-type evolution struct{ numbering }
+type evolution struct {
+	numbering
+	// renamed holds a field's earlier name by its path, in which NUL precedes each name.
+	renamed map[string]string
+}
 
-func (e *evolution) fields(before []iceberg.NestedField, after []datatype.Field, renamed map[string]string) []iceberg.NestedField {
-	fields, kept := make([]iceberg.NestedField, len(after)), 0
+func (e *evolution) fields(before []iceberg.NestedField, after []datatype.Field, parent string) []iceberg.NestedField {
+	fields := make([]iceberg.NestedField, len(after))
 	for i, field := range after {
-		earlier := slices.IndexFunc(before, func(old iceberg.NestedField) bool { return old.Name == cmp.Or(renamed[field.Name], field.Name) })
+		path := parent + "\x00" + field.Name
+		earlier := slices.IndexFunc(before, func(old iceberg.NestedField) bool { return old.Name == cmp.Or(e.renamed[path], field.Name) })
 		switch {
 		case earlier >= 0:
-			fields[i], kept = before[earlier], kept+1
-			fields[i].Type = e.evolved(fields[i].Type, field)
+			fields[i] = before[earlier]
+			fields[i].Type = e.evolved(fields[i].Type, field, path)
 		case field.NotNull:
 			panic(errs.Unsupportedf("Adding the NOT NULL column %s to an Iceberg table", datatype.QuoteName(field.Name)))
 		default:
@@ -162,27 +172,24 @@ func (e *evolution) fields(before []iceberg.NestedField, after []datatype.Field,
 		}
 		fields[i].Name, fields[i].Required, fields[i].Doc = field.Name, field.NotNull, field.Comment
 	}
-	if kept < len(before) && kept < len(after) { // it may be meant as a renaming, which would lose the values
-		panic(errs.Unsupportedf("Dropping and adding fields of an Iceberg table in one step"))
-	}
 	return fields
 }
 
-func (e *evolution) evolved(before iceberg.Type, field datatype.Field) iceberg.Type {
+func (e *evolution) evolved(before iceberg.Type, field datatype.Field, path string) iceberg.Type {
 	after := field.Type
-	part := func(before iceberg.Type, after datatype.Type) iceberg.Type {
-		return e.evolved(before, datatype.Field{Name: field.Name, Type: after})
+	part := func(name string, before iceberg.Type, after datatype.Type) iceberg.Type {
+		return e.evolved(before, datatype.Field{Name: field.Name, Type: after}, path+"\x00"+name)
 	}
 	switch was := nearestType(before); {
 	case was.Kind == datatype.KindStruct && after.Kind == was.Kind:
-		return &iceberg.StructType{FieldList: e.fields(children(before), after.Fields, nil)}
+		return &iceberg.StructType{FieldList: e.fields(children(before), after.Fields, path)}
 	case was.Kind == datatype.KindArray && after.Kind == was.Kind:
 		list := *before.(*iceberg.ListType)
-		list.Element = part(list.Element, *after.Elem)
+		list.Element = part("element", list.Element, *after.Elem)
 		return &list
 	case was.Kind == datatype.KindMap && after.Kind == was.Kind && was.Key.Equal(*after.Key):
 		pairs := *before.(*iceberg.MapType)
-		pairs.ValueType = part(pairs.ValueType, *after.Elem)
+		pairs.ValueType = part("value", pairs.ValueType, *after.Elem)
 		return &pairs
 	case was.Equal(after):
 		return before

@@ -98,52 +98,54 @@ func (c *columnCursor) next(ctx context.Context) (any, error) {
 		}
 		c.batch, c.row = c.batches.RecordBatch().Column(0), 0
 	}
-	return c.value(c.batch)
+	return c.value(c.batch, c.row)
 }
 
 // value is the same for equal values, whichever of a widened column's types the file has.
-func (c *columnCursor) value(values arrow.Array) (any, error) {
-	if values.IsNull(c.row) {
+func (c *columnCursor) value(values arrow.Array, row int) (any, error) {
+	if values.IsNull(row) {
 		return nil, nil
 	}
 	switch v := values.(type) {
 	case *array.Struct:
-		return c.value(v.Field(0))
+		return c.value(v.Field(0), row)
 	case array.ExtensionArray:
-		return c.value(v.Storage())
+		return c.value(v.Storage(), row)
+	case *array.Dictionary:
+		return c.value(v.Dictionary(), v.GetValueIndex(row))
 	case *array.Boolean:
-		return v.Value(c.row), nil
+		return v.Value(row), nil
 	case *array.Int8:
-		return int64(v.Value(c.row)), nil
+		return int64(v.Value(row)), nil
 	case *array.Int16:
-		return int64(v.Value(c.row)), nil
+		return int64(v.Value(row)), nil
 	case *array.Int32:
-		return int64(v.Value(c.row)), nil
+		return int64(v.Value(row)), nil
 	case *array.Int64:
-		return v.Value(c.row), nil
+		return v.Value(row), nil
 	case *array.Date32:
-		return widened(int64(v.Value(c.row)), c.of), nil
+		return widened(int64(v.Value(row)), c.of), nil
 	case *array.Time64:
-		return int64(v.Value(c.row)), nil
+		return int64(v.Value(row)), nil
 	case *array.Timestamp:
 		unit := v.DataType().(*arrow.TimestampType).Unit.Multiplier()
 		if unit < time.Microsecond {
-			return int64(v.Value(c.row)) / int64(time.Microsecond/unit), nil
+			return int64(v.Value(row)) / int64(time.Microsecond/unit), nil
 		}
-		return int64(v.Value(c.row)) * int64(unit/time.Microsecond), nil
+		return int64(v.Value(row)) * int64(unit/time.Microsecond), nil
 	case *array.Float32:
-		return float64(v.Value(c.row)), nil
+		return float64(v.Value(row)), nil
 	case *array.Float64:
-		return v.Value(c.row), nil
+		return v.Value(row), nil
 	case *array.Decimal128:
-		return decimalOf(v.Value(c.row).BigInt(), int(v.DataType().(*arrow.Decimal128Type).Scale)), nil
-	case *array.String:
-		return v.Value(c.row), nil
+		return decimalOf(v.Value(row).BigInt(), int(v.DataType().(*arrow.Decimal128Type).Scale)), nil
+	case interface{ Value(int) string }:
+		return v.Value(row), nil
 	case interface{ Value(int) []byte }:
 		if _, ok := c.of.(iceberg.UUIDType); ok {
-			return uuid.UUID(v.Value(c.row)).String(), nil
+			return uuid.UUID(v.Value(row)).String(), nil
 		}
-		return string(v.Value(c.row)), nil
+		return string(v.Value(row)), nil
 	}
 	return nil, errs.Unsupportedf("An equality delete by a column that is stored as %s", values.DataType())
 }

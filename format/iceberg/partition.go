@@ -77,6 +77,10 @@ func (s *Snapshot) derivedValues() (derived []format.Derived, _ error) {
 			return nil, errs.Unsupportedf("Changing an Iceberg table with the partition field %s, %s,", datatype.QuoteName(field.Name), field.Transform)
 		}
 		value.Type = nearestType(field.Transform.ResultType(source.Type))
+		isDecimal := func(value format.Derived) bool { return value.Type.Kind == datatype.KindDecimal }
+		if isDecimal(value) && slices.ContainsFunc(derived, isDecimal) { // iceberg-go gives both one name in a manifest's schema
+			return nil, errs.Unsupportedf("Changing with SQL an Iceberg table that has two partition fields of the type DECIMAL")
+		}
 		derived = append(derived, value)
 	}
 	return derived, nil

@@ -48,6 +48,18 @@ func TestSkippingChangesNoResult(t *testing.T) {
 	}
 	server.Admin.SQL("CREATE TABLE c.s.parted PARTITIONED BY (" + strings.Join(names, ", ") + ") AS SELECT * FROM c.s.plain")
 	server.Admin.Expect("SELECT * FROM c.s.plain EXCEPT ALL SELECT * FROM c.s.parted", "")
+	// Without bounds, only the partitions can tell.
+	const unbounded = " TBLPROPERTIES ('write.metadata.metrics.default' = 'none')"
+	tables := []string{"c.s.plain", "c.s.parted"}
+	for i, layout := range []string{
+		"(id)", "(" + strings.Join(names, ", ") + ")" + unbounded,
+		"(bucket(3, i), bucket(3, d), bucket(3, s), bucket(3, day), bucket(3, at))" + unbounded,
+		"(truncate(4, i), truncate(50, d), truncate(1, s), year(day), hour(at))" + unbounded, "(day(day), month(at))" + unbounded,
+	} {
+		tables = append(tables, fmt.Sprint("c.s.iceberg", i))
+		server.Admin.SQL(fmt.Sprintf("CREATE TABLE c.s.iceberg%d USING ICEBERG PARTITIONED BY %s AS SELECT * FROM c.s.plain", i, layout))
+		server.Admin.Expect(fmt.Sprint("SELECT * FROM c.s.plain EXCEPT ALL SELECT * FROM c.s.iceberg", i), "")
+	}
 
 	var condition func(depth int) string
 	condition = func(depth int) string {
@@ -76,9 +88,9 @@ func TestSkippingChangesNoResult(t *testing.T) {
 	}
 	for range 8 {
 		var skipping, whole []string
-		for i := range 12 {
+		for i := range 28 {
 			query := fmt.Sprintf("SELECT %d, count(*), sum(t.id) FROM %s", i, shapes[random.IntN(len(shapes))])
-			query, filter := strings.ReplaceAll(query, "$T", []string{"c.s.plain", "c.s.parted"}[i%2]), condition(2)
+			query, filter := strings.ReplaceAll(query, "$T", tables[i%len(tables)]), condition(2)
 			skipping = append(skipping, strings.ReplaceAll(query, "$C", filter))
 			whole = append(whole, strings.ReplaceAll(query, "$C", "coalesce("+filter+", false)")) // which no statistics can judge
 		}

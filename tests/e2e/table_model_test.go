@@ -16,6 +16,8 @@ type tableModel struct {
 	random   *rand.Rand
 	rows     map[int]modelRow
 	versions []map[int]modelRow
+	// number is what the table calls a version.
+	number func(version int) any
 }
 
 type modelRow struct{ part, n int }
@@ -91,7 +93,7 @@ func (m *tableModel) step() (statement string, commits bool) {
 	}
 	version := m.random.IntN(len(m.versions))
 	m.rows = maps.Clone(m.versions[version])
-	return fmt.Sprint("RESTORE t VERSION AS OF ", version), true
+	return fmt.Sprint("RESTORE t VERSION AS OF ", m.number(version)), true
 }
 
 func TestRandomChangesMatchAModel(t *testing.T) {
@@ -105,6 +107,7 @@ func TestRandomChangesMatchAModel(t *testing.T) {
 		"LOCATION 'file://" + server.Lake + "/t' " + feeds + ", 'delta.enableDeletionVectors' = true)",
 	} {
 		m := &tableModel{random: rand.New(rand.NewPCG(uint64(seed), 5)), rows: map[int]modelRow{}, versions: []map[int]modelRow{{}}}
+		m.number = func(version int) any { return version }
 		use := fmt.Sprintf("USE c.s%d; ", seed)
 		server.Admin.SQL(fmt.Sprintf("CREATE SCHEMA c.s%d; %sCREATE TABLE t (id INT, part INT, n INT) %s", seed, use, layout))
 		for range 25 {
@@ -120,5 +123,38 @@ func TestRandomChangesMatchAModel(t *testing.T) {
 			server.Admin.Expect(fmt.Sprintf("%sSELECT id, part, n FROM table_changes('t', 0, %d) GROUP BY ALL "+
 				"HAVING sum(if(_change_type IN ('insert', 'update_postimage'), 1, -1)) <> 0 ORDER BY id", use, version), want)
 		}
+	}
+}
+
+func TestRandomChangesOfIcebergTablesMatchAModel(t *testing.T) {
+	t.Parallel()
+	server := harness.Serve(t)
+	server.Admin.SQL("CREATE CATALOG c")
+	for seed, layout := range []string{
+		"PARTITIONED BY (part) TBLPROPERTIES ('format-version' = '1')",
+		"PARTITIONED BY (bucket(2, id)) TBLPROPERTIES ('write.delete.mode' = 'merge-on-read', 'write.merge.mode' = 'merge-on-read')",
+		"TBLPROPERTIES ('format-version' = '3')",
+	} {
+		var snapshots []string
+		m := &tableModel{random: rand.New(rand.NewPCG(uint64(seed), 6)), rows: map[int]modelRow{1: {1, 1}}}
+		m.number = func(version int) any { return snapshots[version] }
+		use := fmt.Sprintf("USE c.s%d; ", seed)
+		server.Admin.SQL(fmt.Sprintf("CREATE SCHEMA c.s%d; %sCREATE TABLE t USING ICEBERG %s AS SELECT 1 AS id, 1 AS part, 1 AS n", seed, use, layout))
+		upkeep := map[int]string{6: "OPTIMIZE t", 10: "ALTER TABLE t SET TBLPROPERTIES ('format-version' = '" + fmt.Sprint(min(seed+2, 3)) + "')",
+			13: "ALTER TABLE t ADD PARTITION FIELD truncate(100, id)", 19: "REORG TABLE t APPLY (PURGE)"}
+		for step := range 22 {
+			snapshot, _, _ := strings.Cut(server.Admin.SQL(use+"DESCRIBE HISTORY t LIMIT 1"), " | ")
+			snapshots, m.versions = append(snapshots, snapshot), append(m.versions, maps.Clone(m.rows))
+			statement, scheduled := upkeep[step]
+			if !scheduled {
+				statement, _ = m.step()
+			}
+			server.Admin.Expect(use+statement+"; SELECT * FROM t ORDER BY id", m.text(m.rows))
+		}
+		for range 3 {
+			version := m.random.IntN(len(m.versions))
+			server.Admin.Expect(fmt.Sprintf("%sSELECT * FROM t VERSION AS OF %s ORDER BY id", use, snapshots[version]), m.text(m.versions[version]))
+		}
+		server.Admin.Expect(use+"VACUUM t RETAIN 0 HOURS; SELECT * FROM t ORDER BY id", m.text(m.rows))
 	}
 }
