@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"net/url"
 	"time"
 
+	"tarn/audit"
 	"tarn/catalog"
 	"tarn/internal/errs"
 	"tarn/storage"
@@ -30,26 +32,34 @@ type Links struct {
 
 // ticket is what a link to a file that Tarn serves stands for.
 type ticket struct {
-	Token, Share, Table catalog.ID
-	As                  catalog.Name
+	Token, Share catalog.ID
+	As           catalog.Name
 	// Terms is a digest of those on which the table was shared.
 	Terms []byte
 	File  storage.Location
 }
 
-// Links is for the table's own files, if own is set, and for those of copies that this call has made or kept.
-func (t *SharedTable) Links(ctx context.Context, own bool, copies ...Materialization) (Links, error) {
+// linkTerms covers the definitions that a copy was made through. A Delta table has none.
+func (t *SharedTable) linkTerms() []byte {
+	if hasDeltaLog(t.Object) {
+		return t.digest(nil)
+	}
+	return t.bound(nil)
+}
+
+// Links is for a Delta table's own files, and for those of copies that this call has made or kept.
+func (t *SharedTable) Links(ctx context.Context, copies ...Materialization) (Links, error) {
 	c := t.call
 	links := Links{earliest(t.until(), time.Now().Add(linkLifetime)), map[storage.Location]func(storage.Location) (string, error){}}
 	var folders []storage.Location
-	if own {
+	if hasDeltaLog(t.Object) && t.Loans == nil {
 		folders = append(folders, c.m.locate(t.Securable))
 	}
 	for _, made := range copies {
 		folders, links.Expires = append(folders, made.Folder), earliest(links.Expires, made.Expires)
 	}
 	links.Expires = links.Expires.Truncate(time.Second)
-	seal, pass := c.m.sealer(ticketPurpose, nil), ticket{Token: c.request.visit.token.ID, Share: t.Share.ID, Table: t.ID, As: t.Terms.As, Terms: t.digest(nil)}
+	seal, pass := c.m.sealer(ticketPurpose, nil), ticket{Token: c.request.visit.token.ID, Share: t.Share.ID, As: t.Terms.As, Terms: t.linkTerms()}
 	served := func(file storage.Location) (string, error) {
 		pass.File = file
 		sealed, err := seal(pass, links.Expires)
@@ -84,11 +94,19 @@ func (l Links) To(file storage.Location) (string, error) {
 	return "", errors.New("a shared file lies outside its table")
 }
 
-// OpenShared opens the file of a link that Tarn serves, if its recipient could still ask for it, and audits that.
-func (m *Metastore) OpenShared(ctx context.Context, request Request, name, sealed, byteRange string) (content io.ReadSeekCloser, _ error) {
+// LinkRequest is a request for a file that Tarn serves.
+type LinkRequest struct {
+	audit.Origin
+	Name, Ticket, Range string
+}
+
+// OpenShared opens a link's file, if its recipient could still ask for it, and audits that. For all but a Delta table,
+// analyze must go through what a query would read.
+func (m *Metastore) OpenShared(ctx context.Context, link LinkRequest, analyze func(*Call, *SharedTable) error) (content io.ReadSeekCloser, _ error) {
 	var pass ticket
+	request := Request{Origin: link.Origin}
 	dead := errs.New(errs.Denied, "SHARING_LINK_INVALID", "The link is not valid, or has expired. Query the table again.")
-	if !m.unseal(ticketPurpose, nil, sealed, &pass) || pass.File.Name() != name {
+	if !m.unseal(ticketPurpose, nil, link.Ticket, &pass) || pass.File.Name() != link.Name {
 		return nil, m.turnAway(request, nil, dead)
 	}
 	c, err := m.visit(request, string(pass.Token))
@@ -104,7 +122,14 @@ func (m *Metastore) OpenShared(ctx context.Context, request Request, name, seale
 			return c.record(c.recipientAction("ReadFile"), dead)
 		}
 		return c.ReadShared(ctx, "ReadFile", append(share.FullName(), pass.As...), func(t *SharedTable) error {
-			if t.ID != pass.Table || string(t.digest(nil)) != string(pass.Terms) {
+			if !hasDeltaLog(t.Object) {
+				if err := analyze(c, t); err != nil {
+					return err
+				}
+			} else if _, err := c.subject.Read(t.Object); err != nil {
+				return err
+			}
+			if !bytes.Equal(t.linkTerms(), pass.Terms) {
 				return dead
 			}
 			files, err := m.storeFor(ctx, c.snapshot, pass.File)
@@ -114,7 +139,7 @@ func (m *Metastore) OpenShared(ctx context.Context, request Request, name, seale
 			if content, err = files.Open(ctx, pass.File); errors.Is(err, fs.ErrNotExist) {
 				return errs.New(errs.NotFound, "SHARING_FILE_GONE", "The file is gone. Query the table again.")
 			}
-			t.Note("file", name, "range", byteRange)
+			t.Note("file", link.Name, "range", link.Range)
 			return err
 		})
 	})

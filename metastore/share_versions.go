@@ -23,10 +23,14 @@ type SharedLog struct {
 	rows  Rows
 }
 
+func hasDeltaLog(object *catalog.Object) bool {
+	return object.Kind == catalog.Table && !object.Foreign && cmp.Or(object.Format, DeltaFormat) == DeltaFormat
+}
+
 // Log opens a Delta table. It is nil for all else, whose rows can only be copied.
 func (t *SharedTable) Log(ctx context.Context) (*SharedLog, error) {
 	c := t.call
-	if (Info{Object: t.Object, Storage: c.m.locate(t.Securable)}).DataFormat() != DeltaFormat {
+	if !hasDeltaLog(t.Object) {
 		return nil, nil
 	}
 	permit, err := c.subject.Read(t.Object)

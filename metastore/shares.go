@@ -164,7 +164,7 @@ func (m *Metastore) prepareShared(ctx context.Context, e *edit, share *catalog.O
 	if err != nil {
 		return shared, err
 	}
-	return shared, cmp.Or((&catalog.Body{Comment: shared.Comment}).Check(), checkTerms(shared, Info{Object: object, Body: body, Storage: m.locate(object.Securable)}))
+	return shared, cmp.Or((&catalog.Body{Comment: shared.Comment}).Check(), checkTerms(shared, Info{Object: object, Body: body}))
 }
 
 func (v *view) ownerOf(share *catalog.Object) *authz.Subject {
@@ -172,7 +172,7 @@ func (v *view) ownerOf(share *catalog.Object) *authz.Subject {
 }
 
 func checkTerms(shared catalog.Shared, object Info) error {
-	isDelta := object.Kind == catalog.Table && object.DataFormat() == DeltaFormat
+	isDelta := hasDeltaLog(object.Object)
 	switch {
 	case shared.History && !isDelta && object.Kind != catalog.Schema:
 		return errs.Invalidf("DELTA_ONLY_OPERATION", "Only a Delta table can be shared with its history.")

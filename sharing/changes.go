@@ -137,16 +137,19 @@ func (x *reading) listCommit(ctx context.Context, asked Changes, changed delta.C
 		lacks = "deletionVectors"
 	}
 	switch {
-	case lacks == "" || changed.Files == nil:
+	case lacks == "" && x.table.Loans == nil || changed.Files == nil:
 		for _, file := range changed.Files {
 			x.Entries = append(x.Entries, Entry{File: file.File, Action: file.Action, Layout: file.Layout, Commit: commit})
 		}
 		return nil
 	case !asked.Feed && slices.ContainsFunc(changed.Files, func(file delta.ChangedFile) bool { return file.Action == "remove" }):
-		return errLacks(lacks) // a copy is not the file that the client was once given
+		// A copy is not the file that the client was once given.
+		if x.table.Loans != nil {
+			return errs.Invalidf("SHARING_STREAM_UNSUPPORTED", "A stream cannot follow version %d, which removes rows. Read the change feed.", commit.Version)
+		}
+		return errLacks(lacks)
 	case len(x.copies) == maxCopiedCommits:
-		return errs.Limitf("Without the Delta feature %s, one request may span at most %d versions with changes. Give an ending version.",
-			lacks, maxCopiedCommits)
+		return errs.Limitf("These changes must be copied, so one request may span at most %d versions. Give an ending version.", maxCopiedCommits)
 	}
 	extract, action := x.extractOf(asked, changed, shape, told)
 	made, err := x.copy(ctx, extract, "")
@@ -164,7 +167,7 @@ func (x *reading) extractOf(asked Changes, changed delta.Changed, shape delta.Sh
 	}
 	extract := engine.Extract{Columns: shape.Layout.Columns, Keep: among(files)}
 	if !asked.Feed {
-		extract.SQL = fmt.Sprintf("%s VERSION AS OF %d", x.selectAll(), changed.Version)
+		extract.SQL = fmt.Sprintf("%s VERSION AS OF %d", selectAll(x.table), changed.Version)
 		return extract, "add"
 	}
 	extract.Columns = append(slices.Clip(extract.Columns), format.Column{Field: format.ChangeType, Stored: format.ChangeType})

@@ -68,7 +68,7 @@ func (r Reader) Query(ctx context.Context, q Query) (*Answer, error) {
 func (x *reading) listFiles(ctx context.Context, q Query, from metastore.Bookmark) error {
 	var own []format.File
 	var commit *Commit
-	extract, wanted := &engine.Extract{Statement: engine.Statement{SQL: x.selectAll()}}, func(format.File) bool { return true }
+	extract, wanted := &engine.Extract{Statement: engine.Statement{SQL: selectAll(x.table)}}, func(format.File) bool { return true }
 	if x.log == nil && from.Copy != "" {
 		x.Answer.Version = from.Version
 	} else if x.log != nil {
@@ -94,7 +94,7 @@ func (x *reading) listFiles(ctx context.Context, q Query, from metastore.Bookmar
 	}
 	x.Entries = make([]Entry, 0, len(own)+len(copied))
 	var rows int64
-	for _, file := range slices.Concat(own, copied) {
+	for _, file := range append(own, copied...) {
 		if q.enough(rows) {
 			break
 		}
@@ -113,17 +113,18 @@ func liveRows(file format.File) int64 {
 	return file.Rows
 }
 
-// hasDeletedRowsToHide holds if the client would read them, or if they are history that is not shared.
-func (x *reading) hasDeletedRowsToHide(file format.File) bool {
-	return file.Deleted != nil && !x.Head.Thins()
+// needsCopy holds for a file that the client would misread, or whose deleted rows are history that is not shared. It
+// holds for all of a shallow clone's, since they are another table's.
+func (x *reading) needsCopy(file format.File) bool {
+	return x.Head.Lacks != "" || file.Deleted != nil && !x.Head.Thins() || x.table.Loans != nil
 }
 
 // divide returns the files that can go out as they are, and what copies the rest, if any of those is wanted. A copy
 // takes no notice of hints, so that it serves all queries.
 func (x *reading) divide(ctx context.Context, version metastore.SharedVersion, wanted func(format.File) bool) ([]format.File, *engine.Extract, error) {
-	var own, unfit []format.File
+	own, unfit := make([]format.File, 0, len(version.Table.Files)), []format.File(nil)
 	for _, file := range version.Table.Files {
-		if x.Head.Lacks != "" || x.hasDeletedRowsToHide(file) {
+		if x.needsCopy(file) {
 			unfit = append(unfit, file)
 		} else {
 			own = append(own, file)
@@ -139,7 +140,7 @@ func (x *reading) divide(ctx context.Context, version metastore.SharedVersion, w
 	if !slices.ContainsFunc(unfit, wanted) {
 		return own, nil, nil
 	}
-	statement := engine.Statement{SQL: fmt.Sprintf("%s VERSION AS OF %d", x.selectAll(), version.Version)}
+	statement := engine.Statement{SQL: fmt.Sprintf("%s VERSION AS OF %d", selectAll(x.table), version.Version)}
 	return own, &engine.Extract{Statement: statement, Columns: x.Head.Layout.Columns, Keep: among(unfit)}, nil
 }
 
@@ -179,6 +180,6 @@ func (x *reading) finish(ctx context.Context, question any, mark metastore.Bookm
 	x.table.Note("version", number(x.Answer.Version), "num_files", number(files), "num_bytes", number(bytes),
 		"materialized", strconv.FormatBool(x.copies != nil))
 	var linksErr error
-	x.Links, linksErr = x.table.Links(ctx, x.log != nil, x.copies...)
+	x.Links, linksErr = x.table.Links(ctx, x.copies...)
 	return cmp.Or(err, linksErr)
 }

@@ -119,7 +119,7 @@ func (r Reader) Version(ctx context.Context, from *time.Time) (int64, error) {
 			return metastore.NoHistory()
 		case x.log == nil:
 			x.Answer.Version = x.table.Version
-			_, err = x.Engine.Prepare(ctx, x.Call, engine.Statement{SQL: x.selectAll()})
+			_, err = x.Engine.Prepare(ctx, x.Call, engine.Statement{SQL: selectAll(x.table)})
 		case from != nil:
 			x.Answer.Version, err = x.log.VersionFrom(ctx, *from)
 		default:
@@ -137,21 +137,21 @@ func (r Reader) Metadata(ctx context.Context, at *catalog.Moment) (*Answer, erro
 			return x.describeQuery(ctx, at)
 		}
 		version, err := x.describeVersion(ctx, at)
-		if err == nil && x.Head.Lacks == "" && !slices.ContainsFunc(version.Table.Files, x.hasDeletedRowsToHide) {
+		if err == nil && !slices.ContainsFunc(version.Table.Files, x.needsCopy) {
 			x.Head.Files, x.Head.Bytes = new(int64(len(version.Table.Files))), new(format.TotalSize(version.Table.Files))
 		}
 		return err
 	})
 }
 
-func (x *reading) selectAll() string { return "SELECT * FROM " + x.table.FullName().SQL() }
+func selectAll(table *metastore.SharedTable) string { return "SELECT * FROM " + table.FullName().SQL() }
 
 // describeQuery is for a table that can only be copied.
 func (x *reading) describeQuery(ctx context.Context, at *catalog.Moment) error {
 	if at != nil {
 		return metastore.NoHistory()
 	}
-	signature, err := x.Engine.Prepare(ctx, x.Call, engine.Statement{SQL: x.selectAll()})
+	signature, err := x.Engine.Prepare(ctx, x.Call, engine.Statement{SQL: selectAll(x.table)})
 	if err != nil {
 		return err
 	}

@@ -51,8 +51,8 @@ func (s *Snapshot) Shape(knows func(feature string) bool, feeds bool) (shape Sha
 	if feeds && layout.Feeds {
 		protocol, properties[features[changeDataFeed].property] = protocol.with(changeDataFeed), "true"
 	}
-	mode := strings.ToLower(s.Metadata.Configuration[mappingModeProperty])
-	mapped, widened := s.Protocol.mapsColumns() && mode != "" && mode != "none", strings.Contains(s.Metadata.SchemaString, `"`+typeChangesKey+`"`)
+	mode := mappingMode(s.Metadata.Configuration)
+	mapped, widened := s.Protocol.mapsColumns() && mode != "", strings.Contains(s.Metadata.SchemaString, `"`+typeChangesKey+`"`)
 	keepsMapping, keepsWidening := mapped && knows(columnMapping), widened && knows(typeWidening)
 	if keepsMapping {
 		protocol, properties[mappingModeProperty] = protocol.with(columnMapping), mode

@@ -18,6 +18,7 @@ import (
 	"tarn/metastore"
 	api "tarn/openapi/sharingapi"
 	"tarn/server/httpx"
+	"tarn/sharing"
 )
 
 // maxBody leaves room for hints that are too long to be used.
@@ -132,7 +133,7 @@ type download struct {
 
 func (h handlers) open(ctx context.Context, method, name, ticket, byteRange string) (d download, err error) {
 	d.request = http.Request{Method: method, Header: http.Header{"Range": {byteRange}}}
-	d.content, err = h.metastore.OpenShared(ctx, metastore.Request{Origin: httpx.From(ctx).Origin}, name, ticket, byteRange)
+	d.content, err = sharing.Open(ctx, h.metastore, h.engine, metastore.LinkRequest{Origin: httpx.From(ctx).Origin, Name: name, Ticket: ticket, Range: byteRange})
 	return d, err
 }
 

@@ -18,14 +18,14 @@ func init() {
 	share := []string{`createShare {"name":"sh$N"}`, `createRecipient {"name":"r$N"}`}
 	maps.Copy(routeRules, map[string]routeRule{
 		"createShare":            {needs: "CREATE SHARE", call: `{"name":"sh$N"}`},
-		"listShares":             {needs: adminOnly, shows: `"name":"sh`, given: share},
+		"listShares":             {needs: adminOnly, shows: `"owner":"admin"`, given: share},
 		"getShare":               {needs: adminOnly, call: "sh$N", given: share},
 		"updateShare":            {needs: adminOnly, call: `sh$N {"updates":[{"action":"ADD","data_object":{"name":"c.s.t0"}}]}`, given: share},
 		"deleteShare":            {needs: adminOnly, call: "sh$N", given: share},
 		"getSharePermissions":    {needs: adminOnly, call: "sh$N", given: share},
 		"updateSharePermissions": {needs: adminOnly, call: `sh$N {"changes":[{"principal":"r$N","add":["SELECT"]}]}`, given: share},
 		"createRecipient":        {needs: "CREATE RECIPIENT", call: `{"name":"r$N"}`},
-		"listRecipients":         {needs: adminOnly, shows: `"name":"r`, given: share},
+		"listRecipients":         {needs: adminOnly, shows: `"owner":"admin"`, given: share},
 		"getRecipient":           {needs: adminOnly, call: "r$N", given: share},
 		"updateRecipient":        {needs: adminOnly, call: "r$N" + recomment, given: share},
 		"deleteRecipient":        {needs: adminOnly, call: "r$N", given: share},

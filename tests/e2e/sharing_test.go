@@ -117,7 +117,7 @@ func TestSharingFollowsTheOwnersRights(t *testing.T) {
 		for _, answer := range []fetched{
 			acme.send("t/query", "{}"), acme.send("t/metadata", ""), acme.send("t/version", ""), acme.send("v/query", "{}"), acme.send("v/metadata", ""),
 			acme.send("t/query", `{"refreshToken":"`+table.RefreshToken+`"}`), fetch(t, "GET", table.files[0].URL, ""),
-			acme.send("v/query", `{"refreshToken":"`+view.RefreshToken+`"}`),
+			acme.send("v/query", `{"refreshToken":"`+view.RefreshToken+`"}`), fetch(t, "GET", view.files[0].URL, ""),
 		} {
 			if answer.status/100 != 4 || bytes.Contains(answer.body, []byte("c.s")) || bytes.Contains(answer.body, []byte("ana")) {
 				t.Errorf("after %s: %d %.300s", change[0], answer.status, answer.body)
@@ -125,6 +125,13 @@ func TestSharingFollowsTheOwnersRights(t *testing.T) {
 		}
 		admin.SQL(change[1])
 	}
+	// What a view showed before it was narrowed is not to be had again.
+	view := acme.ask("v/query", `{"includeRefreshToken":true}`)
+	admin.SQL("INSERT INTO c.s.t VALUES (2, 'later')")
+	same(t, "a view's refreshed files", acme.ask("v/query", `{"refreshToken":"`+view.RefreshToken+`"}`).ids(), view.ids())
+	admin.SQL("ALTER VIEW c.s.v AS SELECT id FROM c.s.t")
+	acme.refused("v/query", `{"refreshToken":"`+view.RefreshToken+`"}`, http.StatusBadRequest, "SHARING_TOKEN_INVALID")
+	fetch(t, "GET", view.files[0].URL, "").expect(t, http.StatusForbidden, "SHARING_LINK_INVALID")
 	withGuardrail(admin, `deny := input.action == "deltaSharingQueryTable"`, func() { acme.refused("t/query", "{}", http.StatusForbidden, "") })
 }
 

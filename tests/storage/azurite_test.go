@@ -101,6 +101,10 @@ func TestAzurite(t *testing.T) {
 		_, err := store.List(t.Context(), at(t, "abfss://lake@acme.localhost"))
 		failsWith(t, err, "INVALID_PATH")
 	})
+	t.Run("presigning", func(t *testing.T) {
+		testPresigning(t, connect(t, application, endpoints), container(t, "pond"))
+		testPresigning(t, connect(t, remote.Identity{Cloud: remote.Azure, Secret: remote.Secret(accountKey)}, endpoints), container(t, "pond"))
+	})
 	t.Run("container SAS", func(t *testing.T) { testContainerSAS(t, connect(t, application, endpoints), endpoints.Endpoint) })
 	t.Run("directory SAS", func(t *testing.T) {
 		testDirectorySAS(t, remote.Credential{Identity: application, Endpoints: endpoints, KMSKey: "scope"})

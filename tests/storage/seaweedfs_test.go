@@ -147,6 +147,7 @@ func TestSeaweedFS(t *testing.T) {
 	endpoint := startSeaweedFS(t)
 	store := connect(t, remote.Identity{Cloud: remote.AWS, Client: "tarn", Secret: "tarn-secret", Role: lakeRole}, remote.Endpoints{Endpoint: endpoint})
 	t.Run("contract", func(t *testing.T) { storetest.Run(t, store, at(t, "s3://lake/contract")) })
+	t.Run("presigning", func(t *testing.T) { testPresigning(t, store, at(t, "s3://lake")) })
 	t.Run("case", func(t *testing.T) { testPoliciesThatIgnoreCase(t, store, endpoint) })
 	credential, err := json.Marshal(fields{
 		"aws_access_key": fields{"access_key_id": "tarn", "secret_access_key": "tarn-secret"}, "aws_iam_role": fields{"role_arn": lakeRole}, "endpoint": endpoint,
