@@ -5,7 +5,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false -ldflags=-w
 export TARN_BIN := $(CURDIR)/bin/tarn
 export TARN_STORES ?= $(CURDIR)/.stores
 
-.PHONY: build demo test test-long clients lint generate bench bench-delta leaks spark-compare postgres stores
+.PHONY: build demo test test-long clients lint generate bench bench-delta bench-sharing leaks spark-compare postgres stores
 
 build:
 	go build -o bin/tarn ./cmd/tarn
@@ -38,6 +38,9 @@ bench: postgres build
 
 bench-delta: postgres build .venv/installed
 	.venv/bin/pytest -q -s tests/clients/bench_delta.py
+
+bench-sharing: postgres stores build
+	go test -count=1 -v -tags stores,bench -run TestSharingSpeed ./tests/storage
 
 # Compares queries on protected tables with the same on copies that hold only what is visible.
 leaks: postgres build

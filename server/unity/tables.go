@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"tarn/catalog"
+	"tarn/dialect/scalar"
 	"tarn/format"
 	"tarn/internal/errs"
 	"tarn/metastore"
@@ -134,10 +135,8 @@ func (handlers) ListTableSummaries(ctx context.Context, r api.ListTableSummaries
 	})}, err
 }
 
-var likeWildcards = strings.NewReplacer(`\\%`, "%", `\\_`, "_", "%", ".*", "_", ".")
-
 func likePattern(pattern string) (*regexp.Regexp, error) {
-	return regexp.Compile("(?i)^" + likeWildcards.Replace(regexp.QuoteMeta(cmp.Or(pattern, "%"))) + "$")
+	return scalar.LikePattern(catalog.Fold(cmp.Or(pattern, "%")))
 }
 
 func (handlers) ListTables(ctx context.Context, r api.ListTablesRequestObject) (api.ListTablesResponseObject, error) {
