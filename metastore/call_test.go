@@ -57,7 +57,7 @@ func TestAPanicIsAuditedAndRevealsNothing(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	var found []audit.Event
-	err = call.m.log.Scan(t.Context(), func(r *audit.Record) error {
+	err = call.m.log.Scan(t.Context(), audit.Filter{}, func(r *audit.Record) error {
 		if r.Action == "explode" {
 			found = append(found, r.Event)
 		}
