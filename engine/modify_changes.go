@@ -20,7 +20,9 @@ import (
 // touchedRows holds positions in one file.
 type touchedRows struct{ updated, dropped *roaring64.Bitmap }
 
-func (t *touchedRows) count() int64 { return int64(t.updated.GetCardinality() + t.dropped.GetCardinality()) }
+func (t *touchedRows) count() int64 {
+	return int64(t.updated.GetCardinality() + t.dropped.GetCardinality())
+}
 
 // findChanges runs the statement's own query, and returns its kept result.
 func (m *modification) findChanges(ctx context.Context, query analyze.Plan) (changes *analyze.Table, err error) {

@@ -16,6 +16,7 @@ from pyiceberg.table.update.snapshot import _FastAppendFiles
 from pyiceberg.transforms import BucketTransform, DayTransform, IdentityTransform, TruncateTransform
 from pyiceberg.typedef import Record
 from pyiceberg.types import (
+    DateType,
     IntegerType,
     ListType,
     LongType,
@@ -98,12 +99,20 @@ def test_partition_values_are_those_that_pyiceberg_computes(admin, schema, catal
 
 def test_sql_follows_pyicebergs_changes_of_rows_columns_and_partitions(admin, schema, catalog):
     point = pa.struct([("x", pa.int32()), ("y", pa.string())])
-    columns = [("id", pa.int32()), ("day", pa.date32()), ("kind", pa.string()), ("at", point), ("path", pa.list_(point))]
+    columns = [
+        ("id", pa.int32()),
+        ("day", pa.date32()),
+        ("kind", pa.string()),
+        ("at", point),
+        ("path", pa.list_(point)),
+    ]
     table = catalog.create_table("s.t", pa.schema(columns))
     with table.update_spec() as spec:
         spec.add_field("kind", IdentityTransform())
     spot = {"x": 1, "y": "a"}
-    rows = [{"id": i, "day": date(2024, 1, 1 + i), "kind": "a b/%" * (i % 2), "at": spot, "path": [spot]} for i in range(4)]
+    rows = [
+        {"id": i, "day": date(2024, 1, 1 + i), "kind": "a b/%" * (i % 2), "at": spot, "path": [spot]} for i in range(4)
+    ]
     table.append(pa.Table.from_pylist(rows, table.schema().as_arrow()))
     first = table.current_snapshot()
     table.manage_snapshots().create_tag(first.snapshot_id, "first").create_branch(first.snapshot_id, "side").commit()
@@ -138,10 +147,14 @@ def test_sql_skips_by_pyicebergs_transforms(admin, schema, catalog):
         spec.add_field("id", BucketTransform(4)).add_field("s", TruncateTransform(1)).add_field("at", DayTransform())
     for i in range(-2, 3):
         row = {"id": i, "s": f"{i}x", "at": datetime(1970 + i, 1, 1, 12)}
-        values = Record(BucketTransform(4).transform(LongType())(i), row["s"][0], (row["at"] - datetime(1970, 1, 1)).days)
+        values = Record(
+            BucketTransform(4).transform(LongType())(i), row["s"][0], (row["at"] - datetime(1970, 1, 1)).days
+        )
         add(table, pa.Table.from_pylist([row], table.schema().as_arrow()), partition=values)
     for i in range(-2, 3):
-        assert admin.sql(f"SELECT id FROM {schema}.t WHERE id = {i} AND s = '{i}x' AND at = '{1970 + i}-01-01 12:00'") == [[str(i)]]
+        assert admin.sql(
+            f"SELECT id FROM {schema}.t WHERE id = {i} AND s = '{i}x' AND at = '{1970 + i}-01-01 12:00'"
+        ) == [[str(i)]]
 
 
 def test_added_files_are_read_by_the_name_mapping(admin, schema, catalog):
@@ -151,8 +164,14 @@ def test_added_files_are_read_by_the_name_mapping(admin, schema, catalog):
     table.add_files([f"{table.location()}/added.parquet"])
     with table.update_schema() as update:
         update.rename_column("a", "id").delete_column("b").rename_column("at.x", "z")
-    admin.sql(f"ALTER TABLE {schema}.t ADD COLUMNS (b STRING)", f"INSERT INTO {schema}.t VALUES (3, struct(3, 4), 'new')")
-    assert admin.sql(f"SELECT id, at.z, b FROM {schema}.t ORDER BY id") == [["1", "1", None], ["2", "1", None], ["3", "3", "new"]]
+    admin.sql(
+        f"ALTER TABLE {schema}.t ADD COLUMNS (b STRING)", f"INSERT INTO {schema}.t VALUES (3, struct(3, 4), 'new')"
+    )
+    assert admin.sql(f"SELECT id, at.z, b FROM {schema}.t ORDER BY id") == [
+        ["1", "1", None],
+        ["2", "1", None],
+        ["3", "3", "new"],
+    ]
     admin.sql(f"DELETE FROM {schema}.t WHERE id IN (1, 3)")
     assert table.refresh().scan().to_arrow().to_pylist() == [{"id": 2, "at": {"z": 1, "y": 2}, "b": None}]
 
@@ -235,7 +254,9 @@ def test_a_manifest_cannot_name_a_file_outside_the_table(admin, server, schema, 
 
 def test_required_fields_inside_columns_stay_filled(admin, schema, catalog):
     point = StructType(NestedField(4, "x", IntegerType(), required=True))
-    table = catalog.create_table("s.t", Schema(NestedField(1, "id", LongType()), NestedField(2, "path", ListType(3, point))))
+    table = catalog.create_table(
+        "s.t", Schema(NestedField(1, "id", LongType()), NestedField(2, "path", ListType(3, point)))
+    )
     admin.sql(f"INSERT INTO {schema}.t VALUES (1, array(struct(1))), (2, NULL), (3, array())")
     for value in ("array(NULL)", "array(struct(NULL))"):
         with pytest.raises(TarnError, match="required inside path"):
@@ -250,6 +271,56 @@ def test_types_that_sql_lacks(admin, schema, catalog):
     assert admin.sql(f"SELECT key FROM {schema}.keys WHERE key = '{key}'") == [[str(key)]]
     with pytest.raises(TarnError, match="has the type uuid"):
         admin.sql(f"DELETE FROM {schema}.keys")
-    catalog.create_table("s.fine", Schema(NestedField(1, "at", TimestampNanoType())), properties={"format-version": "3"})
+    catalog.create_table(
+        "s.fine", Schema(NestedField(1, "at", TimestampNanoType())), properties={"format-version": "3"}
+    )
     with pytest.raises(TarnError, match="timestamp_ns"):
         admin.sql(f"SELECT * FROM {schema}.fine")
+
+
+def test_defaults_fill_old_files_and_new_rows(admin, schema, catalog):
+    admin.sql(
+        f"""CREATE TABLE {schema}.t USING ICEBERG TBLPROPERTIES ('format-version' = 3)
+        AS SELECT 1 AS id, named_struct('x', 1) AS at"""
+    )
+    with catalog.load_table("s.t").update_schema() as update:
+        update.add_column("name", StringType(), default_value="it's")
+        update.add_column("day", DateType(), default_value=date(2024, 2, 29))
+        update.add_column(("at", "y"), IntegerType(), default_value=7)
+    admin.sql(
+        f"INSERT INTO {schema}.t (id) VALUES (2)", f"INSERT INTO {schema}.t VALUES (3, struct(3, NULL), NULL, NULL)"
+    )
+    for _ in range(2):
+        assert admin.sql(f"SELECT id, at.y, name, day FROM {schema}.t ORDER BY id") == [
+            ["1", "7", "it's", "2024-02-29"],
+            ["2", None, "it's", "2024-02-29"],
+            ["3", None, None, None],
+        ]
+        assert admin.sql(f"SELECT id FROM {schema}.t WHERE name IS NULL OR at.y = 7 ORDER BY id") == [["1"], ["3"]]
+        admin.sql(f"OPTIMIZE {schema}.t FULL")
+
+
+def test_large_files_keep_their_partition_and_bounds_through_a_change(admin, schema, catalog):
+    admin.sql(
+        f"""CREATE TABLE {schema}.t USING ICEBERG PARTITIONED BY (truncate(20000, id))
+        AS SELECT id, 0 AS n FROM range(40000)""",
+        f"UPDATE {schema}.t SET n = 9 WHERE id IN (5, 20005)",
+        f"DELETE FROM {schema}.t WHERE id = 20005",
+        f"UPDATE {schema}.t SET id = -1 WHERE id = 6",
+    )
+    table = catalog.load_table("s.t")
+    assert ids(table, row_filter="n = 9 OR id < 0 OR id = 20006") == [-1, 5, 20006]
+    assert sorted(task.file.partition[0] for task in table.scan().plan_files()) == [-20000, 0, 20000]
+
+
+def test_many_commits_merge_their_manifests(admin, schema, catalog):
+    admin.sql(
+        f"""CREATE TABLE {schema}.t USING ICEBERG TBLPROPERTIES ('write.delete.mode' = 'merge-on-read')
+        AS SELECT id FROM range(2)""",
+        f"DELETE FROM {schema}.t WHERE id = 0",
+        *(f"INSERT INTO {schema}.t VALUES ({i})" for i in range(2, 103)),
+    )
+    table = catalog.load_table("s.t")
+    assert len(table.current_snapshot().manifests(table.io)) < 10
+    assert ids(table) == list(range(1, 103))
+    assert admin.sql(f"SELECT count(*), min(id) FROM {schema}.t") == [["102", "1"]]

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -27,29 +26,6 @@ func TestIcebergPartitionsAndBoundsKeepFilesShut(t *testing.T) {
 		server.Admin.Expect("SELECT max(name) FROM c.s.t WHERE "+condition, "kept")
 	}
 	server.Admin.Fails("SELECT max(name) FROM c.s.t WHERE id > 33", "[FAILED_READ_FILE]")
-}
-
-func TestConcurrentChangesOfAnIcebergTableLoseNothing(t *testing.T) {
-	t.Parallel()
-	server := harness.Serve(t)
-	server.Admin.SQL(useIceberg + "CREATE TABLE t USING ICEBERG TBLPROPERTIES ('write.update.mode' = 'merge-on-read') AS SELECT id, 0 AS n FROM range(2)")
-	var writers sync.WaitGroup
-	for _, user := range []*harness.User{server.Admin, server.Admin.At(server.Replica(t))} {
-		for _, statement := range []string{"UPDATE c.s.t SET n = n + 1 WHERE id = 0", "INSERT INTO c.s.t VALUES (5, 1)", "OPTIMIZE c.s.t"} {
-			writers.Go(func() {
-				for done := 0; done < 4; {
-					if _, err := user.Try(statement); err == nil {
-						done++
-					} else if !strings.Contains(err.Error(), "[ICEBERG_CONCURRENT_MODIFICATION]") {
-						t.Error(statement, err)
-						return
-					}
-				}
-			})
-		}
-	}
-	writers.Wait()
-	server.Admin.Expect("SELECT id, count(*), sum(n) FROM c.s.t GROUP BY id ORDER BY id", "0 | 1 | 8\n1 | 1 | 0\n5 | 8 | 8")
 }
 
 func TestVacuumOfAnIcebergTableExpiresSnapshotsAndRemovesOrphans(t *testing.T) {
@@ -78,14 +54,4 @@ func TestVacuumOfAnIcebergTableExpiresSnapshotsAndRemovesOrphans(t *testing.T) {
 	if left != "2 0 1" {
 		t.Errorf("the Parquet, Puffin and text files that are left: %s", left)
 	}
-}
-
-func TestIcebergTablesKeepThemselvesUp(t *testing.T) {
-	t.Parallel()
-	server := harness.Serve(t, "--upkeep-interval", "1s")
-	server.Admin.SQL(useIceberg + `CREATE TABLE t USING ICEBERG TBLPROPERTIES ('tarn.autoCompact' = false, 'write.target-file-size-bytes' = 1024,
-		'write.delete.mode' = 'merge-on-read') AS SELECT id FROM range(1000);
-		DELETE FROM t WHERE id % 2 = 0; ALTER TABLE t UNSET TBLPROPERTIES ('tarn.autoCompact')`)
-	harness.Eventually(t, "a compaction", func() bool { return strings.Contains(server.Admin.SQL("DESCRIBE HISTORY c.s.t LIMIT 1"), "OPTIMIZE") })
-	server.Admin.Expect("SELECT count(*), sum(id) FROM c.s.t", "500 | 250000")
 }

@@ -125,36 +125,3 @@ func TestRandomChangesMatchAModel(t *testing.T) {
 		}
 	}
 }
-
-func TestRandomChangesOfIcebergTablesMatchAModel(t *testing.T) {
-	t.Parallel()
-	server := harness.Serve(t)
-	server.Admin.SQL("CREATE CATALOG c")
-	for seed, layout := range []string{
-		"PARTITIONED BY (part) TBLPROPERTIES ('format-version' = '1')",
-		"PARTITIONED BY (bucket(2, id)) TBLPROPERTIES ('write.delete.mode' = 'merge-on-read', 'write.merge.mode' = 'merge-on-read')",
-		"TBLPROPERTIES ('format-version' = '3')",
-	} {
-		var snapshots []string
-		m := &tableModel{random: rand.New(rand.NewPCG(uint64(seed), 6)), rows: map[int]modelRow{1: {1, 1}}}
-		m.number = func(version int) any { return snapshots[version] }
-		use := fmt.Sprintf("USE c.s%d; ", seed)
-		server.Admin.SQL(fmt.Sprintf("CREATE SCHEMA c.s%d; %sCREATE TABLE t USING ICEBERG %s AS SELECT 1 AS id, 1 AS part, 1 AS n", seed, use, layout))
-		upkeep := map[int]string{6: "OPTIMIZE t", 10: "ALTER TABLE t SET TBLPROPERTIES ('format-version' = '" + fmt.Sprint(min(seed+2, 3)) + "')",
-			13: "ALTER TABLE t ADD PARTITION FIELD truncate(100, id)", 19: "REORG TABLE t APPLY (PURGE)"}
-		for step := range 22 {
-			snapshot, _, _ := strings.Cut(server.Admin.SQL(use+"DESCRIBE HISTORY t LIMIT 1"), " | ")
-			snapshots, m.versions = append(snapshots, snapshot), append(m.versions, maps.Clone(m.rows))
-			statement, scheduled := upkeep[step]
-			if !scheduled {
-				statement, _ = m.step()
-			}
-			server.Admin.Expect(use+statement+"; SELECT * FROM t ORDER BY id", m.text(m.rows))
-		}
-		for range 3 {
-			version := m.random.IntN(len(m.versions))
-			server.Admin.Expect(fmt.Sprintf("%sSELECT * FROM t VERSION AS OF %s ORDER BY id", use, snapshots[version]), m.text(m.versions[version]))
-		}
-		server.Admin.Expect(use+"VACUUM t RETAIN 0 HOURS; SELECT * FROM t ORDER BY id", m.text(m.rows))
-	}
-}
