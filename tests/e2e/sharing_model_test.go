@@ -65,3 +65,15 @@ func TestDroppedColumnsAreNotShared(t *testing.T) {
 	admin.SQL("ALTER SHARE sh REMOVE TABLE s.t; ALTER SHARE sh ADD TABLE c.s.clone AS s.t WITH HISTORY")
 	same(t, "in a clone", holdsSecret(), false)
 }
+
+func TestSharingAnIcebergTable(t *testing.T) {
+	server, acme := serveShares(t)
+	server.Admin.SQL(`CREATE TABLE c.s.t (id INT, p STRING) USING ICEBERG PARTITIONED BY (p); INSERT INTO c.s.t VALUES (1, 'a'), (2, 'b'), (3, 'b');
+		DELETE FROM c.s.t WHERE id = 3; ALTER SHARE sh ADD TABLE c.s.t`)
+	server.Admin.Fails("ALTER SHARE sh ALTER TABLE c.s.t WITH HISTORY", "Only a Delta table")
+	first := acme.ask("t/query", "{}")
+	same(t, "rows", acme.read(first, true), "1 | a\n2 | b")
+	same(t, "the files of a second query", acme.ask("t/query", "{}").ids(), first.ids())
+	server.Admin.SQL("INSERT INTO c.s.t VALUES (4, 'c')")
+	acme.expect("t/query", "{}", "1 | a\n2 | b\n4 | c")
+}
