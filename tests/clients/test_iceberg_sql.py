@@ -324,3 +324,22 @@ def test_many_commits_merge_their_manifests(admin, schema, catalog):
     assert len(table.current_snapshot().manifests(table.io)) < 10
     assert ids(table) == list(range(1, 103))
     assert admin.sql(f"SELECT count(*), min(id) FROM {schema}.t") == [["102", "1"]]
+
+
+@pytest.mark.parametrize(
+    ("version", "damaged"), [(2, "snap-*.avro"), (2, "*-m0.avro"), (2, "*-deletes.parquet"), (3, "*.puffin")]
+)
+def test_a_damaged_file_is_named_and_nothing_is_deleted(admin, schema, catalog, version, damaged):
+    admin.sql(
+        f"""CREATE TABLE {schema}.t USING ICEBERG
+        TBLPROPERTIES ('format-version' = {version}, 'write.delete.mode' = 'merge-on-read')
+        AS SELECT id FROM range(9)""",
+        f"DELETE FROM {schema}.t WHERE id = 0",
+    )
+    folder = local(catalog.load_table("s.t").location())
+    for file in folder.rglob(damaged):
+        file.write_bytes(file.read_bytes()[:20])
+    for statement in ("SELECT * FROM {}", "UPDATE {} SET id = 1", "OPTIMIZE {} FULL"):
+        with pytest.raises(TarnError, match=rf"(ICEBERG_TABLE_CORRUPT|FAILED_READ_FILE).*{folder.name}"):
+            admin.sql(statement.format(f"{schema}.t"))
+    assert len(list(folder.rglob("tarn-*.parquet"))) == 1

@@ -78,3 +78,17 @@ func TestIcebergTablesKeepThemselvesUp(t *testing.T) {
 	harness.Eventually(t, "a compaction", func() bool { return strings.Contains(server.Admin.SQL("DESCRIBE HISTORY c.s.t LIMIT 1"), "OPTIMIZE") })
 	server.Admin.Expect("SELECT count(*), sum(id) FROM c.s.t", "500 | 250000")
 }
+
+func TestVacuumOfAnIcebergTableSparesARunningQuery(t *testing.T) {
+	t.Parallel()
+	server := harness.Serve(t)
+	server.Admin.SQL(useIceberg + "CREATE TABLE t USING ICEBERG AS SELECT 1 AS id")
+	cancel := holdTable(t, server.Admin.At(server.Replica(t)), server.Admin, "SELECT max(hash(r.id + t.id)) FROM c.s.t t, range(1000000000000) r")
+	cancel()
+	age(t, 2, harness.Files(t, server.Storage, ".parquet")...)
+	harness.Eventually(t, "the spared file goes as an orphan", func() bool {
+		server.Admin.SQL("VACUUM c.s.t RETAIN 0 HOURS")
+		return len(harness.Files(t, server.Storage, ".parquet")) == 1
+	})
+	server.Admin.Expect("SELECT count(*) FROM c.s.t", "1")
+}

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"tarn/tests/harness"
 )
@@ -38,10 +37,8 @@ func TestVacuumOfAnIcebergTableExpiresSnapshotsAndRemovesOrphans(t *testing.T) {
 	data := filepath.Dir(harness.Files(t, server.Storage, ".parquet")[0])
 	for _, name := range []string{"old.parquet", "young.parquet", "notes.txt"} {
 		harness.Must(t, os.WriteFile(filepath.Join(data, name), nil, 0o600))
-		if longAgo := time.Now().AddDate(0, -1, 0); name != "young.parquet" {
-			harness.Must(t, os.Chtimes(filepath.Join(data, name), longAgo, longAgo))
-		}
 	}
+	age(t, 30, filepath.Join(data, "old.parquet"), filepath.Join(data, "notes.txt"))
 	server.Admin.Expect("VACUUM c.s.t", "file://"+data+"/old.parquet")
 	planned := server.Admin.SQL("VACUUM c.s.t RETAIN 0 HOURS DRY RUN")
 	server.Admin.Expect("SELECT count(*) FROM c.s.t VERSION AS OF "+first, "10")
