@@ -3,7 +3,7 @@ package remote
 import (
 	"cmp"
 	"context"
-	"crypto/md5" //nolint:gosec // S3's checksum of a body
+	"crypto/md5"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
@@ -238,7 +238,7 @@ func deletedKeys(body string, headers http.Header) (keys []string, payload strin
 		}
 		keys = append(keys, object.Keys[0])
 	}
-	checksum, hash := md5.Sum([]byte(body)), sha256.Sum256([]byte(body)) //nolint:gosec // as above
+	checksum, hash := md5.Sum([]byte(body)), sha256.Sum256([]byte(body))
 	headers.Set("Content-MD5", base64.StdEncoding.EncodeToString(checksum[:]))
 	return keys, hex.EncodeToString(hash[:]), nil
 }

@@ -68,7 +68,7 @@ func applyFirst(document []byte) (*Table, error) {
 
 // Whatever is wrong with a commit or a file, it is either refused by name, or gives a table that takes further commits.
 func TestDamagedMetadataIsRefusedOrUsable(t *testing.T) {
-	random := rand.New(rand.NewPCG(6, 6)) //nolint:gosec // seeded on purpose
+	random := rand.New(rand.NewPCG(6, 6))
 	root, _ := storage.ParseLocation("/t")
 	var next Commit
 	if err := json.Unmarshal([]byte(`{"updates":[{"action":"set-properties","updates":{"k":"v"}}]}`), &next); err != nil {
