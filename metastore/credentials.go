@@ -18,7 +18,7 @@ import (
 type CredentialChange struct {
 	Identity                                *remote.Identity
 	Endpoint, TokenEndpoint, Region, KMSKey *string
-	ReadOnly                                *bool
+	ReadOnly, AllowUncheckedCopies          *bool
 }
 
 // AppliedTo returns a credential with the change made. A secret goes only to the endpoints that it was given for.
@@ -26,6 +26,7 @@ func (c CredentialChange) AppliedTo(old remote.Credential) (remote.Credential, e
 	next := old
 	next.Endpoint, next.TokenEndpoint = *cmp.Or(c.Endpoint, &old.Endpoint), *cmp.Or(c.TokenEndpoint, &old.TokenEndpoint)
 	next.Region, next.KMSKey, next.ReadOnly = *cmp.Or(c.Region, &old.Region), *cmp.Or(c.KMSKey, &old.KMSKey), *cmp.Or(c.ReadOnly, &old.ReadOnly)
+	next.AllowUncheckedCopies = *cmp.Or(c.AllowUncheckedCopies, &old.AllowUncheckedCopies)
 	if next.Endpoints != old.Endpoints {
 		next.Secret = ""
 	}

@@ -58,7 +58,8 @@ func (c *Call) accessAction(ref TableRef, use authz.Use) action {
 func (c *Call) VendIceberg(ctx context.Context, ref TableRef) (IcebergAccess, error) {
 	recorded := len(c.unrecorded)
 	access, err := c.vendIceberg(ctx, ref, authz.Writing)
-	if errs.Is(err, errs.Denied) || err == nil && !access.Write { // which the caller never asked for
+	unwritable := errs.Is(err, errs.Denied) || err != nil && errs.From(err).Class == remote.CannotVendClass
+	if unwritable || err == nil && !access.Write { // which the caller never asked for
 		c.unrecorded = c.unrecorded[:recorded]
 		if err == nil {
 			return access, c.record(c.accessAction(ref, authz.Reading), nil)

@@ -130,6 +130,8 @@ components:
         region: *settable
         kms_key: *settable
         read_only: {type: boolean, x-go-type-skip-optional-pointer: false}
+        allow_unchecked_copies:
+          {type: boolean, x-go-type-skip-optional-pointer: false, description: Vend for writing even if the store lets a writer copy any file.}
     CredentialInfo:
       required: [id, name, full_name, metastore_id, purpose, owner, read_only, created_at, created_by, updated_at, updated_by]
       properties:
@@ -146,6 +148,7 @@ components:
         region: *string
         kms_key: *string
         read_only: {type: boolean}
+        allow_unchecked_copies: {type: boolean}
         created_at: &millis {type: integer, format: int64, description: Milliseconds since 1970.}
         created_by: *string
         updated_at: *millis

@@ -63,7 +63,8 @@ type AzureUserDelegationSas struct {
 
 // CredentialInfo defines model for CredentialInfo.
 type CredentialInfo struct {
-	AwsAccessKey *AwsAccessKey `json:"aws_access_key,omitempty"`
+	AllowUncheckedCopies bool          `json:"allow_unchecked_copies,omitempty"`
+	AwsAccessKey         *AwsAccessKey `json:"aws_access_key,omitempty"`
 
 	// AwsIamRole A role to assume, with aws_access_key or else as the server itself. Without an ARN, the server's identity is used as it is.
 	AwsIamRole      *AwsIamRole      `json:"aws_iam_role,omitempty"`
@@ -106,7 +107,9 @@ type CredentialList struct {
 
 // CredentialRequest In an update, fields that are left out stay as they are.
 type CredentialRequest struct {
-	AwsAccessKey *AwsAccessKey `json:"aws_access_key,omitempty"`
+	// AllowUncheckedCopies Vend for writing even if the store lets a writer copy any file.
+	AllowUncheckedCopies *bool         `json:"allow_unchecked_copies,omitempty"`
+	AwsAccessKey         *AwsAccessKey `json:"aws_access_key,omitempty"`
 
 	// AwsIamRole A role to assume, with aws_access_key or else as the server itself. Without an ARN, the server's identity is used as it is.
 	AwsIamRole      *AwsIamRole      `json:"aws_iam_role,omitempty"`

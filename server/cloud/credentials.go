@@ -20,7 +20,7 @@ func encode(info metastore.Info, err error) (api.CredentialInfo, error) {
 	settings, err := metastore.Settings(info.Body)
 	encoded := api.CredentialInfo{
 		ID: string(info.ID), Name: info.Name, FullName: info.Name, MetastoreID: string(info.Parent), Purpose: purpose,
-		Comment: info.Comment, Owner: info.OwnerName, ReadOnly: settings.ReadOnly,
+		Comment: info.Comment, Owner: info.OwnerName, ReadOnly: settings.ReadOnly, AllowUncheckedCopies: settings.AllowUncheckedCopies,
 		Endpoint: settings.Endpoint, TokenEndpoint: settings.TokenEndpoint, Region: settings.Region, KmsKey: settings.KMSKey,
 		CreatedAt: info.Created.At.UnixMilli(), CreatedBy: info.Created.By, UpdatedAt: info.Updated.At.UnixMilli(), UpdatedBy: info.Updated.By,
 	}

@@ -12,7 +12,10 @@ import (
 
 // Decode reads what a request sets in a credential.
 func Decode(r *api.CredentialRequest) (metastore.CredentialChange, error) {
-	change := metastore.CredentialChange{Endpoint: r.Endpoint, TokenEndpoint: r.TokenEndpoint, Region: r.Region, KMSKey: r.KmsKey, ReadOnly: r.ReadOnly}
+	change := metastore.CredentialChange{
+		Endpoint: r.Endpoint, TokenEndpoint: r.TokenEndpoint, Region: r.Region, KMSKey: r.KmsKey, ReadOnly: r.ReadOnly,
+		AllowUncheckedCopies: r.AllowUncheckedCopies,
+	}
 	if r.Purpose != "" && r.Purpose != purpose {
 		return change, errs.Unsupportedf("A credential for the purpose %.40q", r.Purpose)
 	}

@@ -5,11 +5,14 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
+	"net/http"
 	"strings"
 	"unicode"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/encoding/httpbinding"
 
 	"tarn/internal/errs"
 	"tarn/storage"
@@ -44,6 +47,28 @@ func (c *Client) checkScope(ctx context.Context, temporary Temporary) error {
 		return cannotVend("the store's policies ignore case, and it holds files at a path that differs from this one only in case")
 	}
 	return err
+}
+
+// checkCopies refuses a credential that could copy a file from outside its folder. A store that authorizes
+// the source does so before it looks for it, so only a denial shows that it does.
+func (c *Client) checkCopies(ctx context.Context, temporary Temporary) error {
+	own, onS3 := c.driver.(*awsDriver)
+	folder, missing := temporary.Folder, "_tarn_probe_"+rand.Text()
+	if !onS3 || own.isAWS() || folder.Path() == "" {
+		return nil
+	}
+	source := httpbinding.EscapePath(folder.Host()+folder.Parent().Child(missing).Path(), false)
+	_, err := c.holding(temporary).driver.(*awsDriver).s3.CopyObject(ctx, &s3.CopyObjectInput{
+		Bucket: new(folder.Host()), Key: new(keyOf(folder.Child(missing))), CopySource: &source,
+	})
+	switch status, _ := own.answer(err); {
+	case status == http.StatusForbidden:
+		return nil
+	case err == nil || status == http.StatusBadRequest || status == http.StatusNotFound:
+		return cannotVend("the store does not check the source of a copy, so a credential that writes could read any file. " +
+			"Upgrade the store, or set allow_unchecked_copies on the storage credential")
+	}
+	return c.explain(err, writing, folder)
 }
 
 // holding is an S3 client as the holder of a temporary credential.

@@ -63,6 +63,8 @@ type Credential struct {
 	// KMSKey encrypts what Tarn writes: a KMS key on AWS and GCP, an encryption scope on Azure.
 	KMSKey   string `json:"kms_key,omitempty"`
 	ReadOnly bool   `json:"read_only,omitempty"`
+	// AllowUncheckedCopies vends for writing even on a store that does not authorize the source of a copy.
+	AllowUncheckedCopies bool `json:"allow_unchecked_copies,omitempty"`
 }
 
 const maxFieldBytes = 16 << 10

@@ -44,6 +44,9 @@ func (c *Client) Vend(ctx context.Context, scope Scope) (Temporary, error) {
 	if err == nil {
 		err = c.checkScope(ctx, temporary)
 	}
+	if err == nil && scope.Write && !c.credential.AllowUncheckedCopies {
+		err = c.checkCopies(ctx, temporary)
+	}
 	if err != nil {
 		return Temporary{}, err
 	}

@@ -24,7 +24,7 @@ def credential(endpoint: str, *, vends: bool = True) -> dict[str, object]:
     """A storage credential's fields. One that names no role cannot vend."""
     key = "tarn" if vends else "owner"
     fields = {"aws_access_key": {"access_key_id": key, "secret_access_key": f"{key}-secret"}, "endpoint": endpoint}
-    return fields | {"aws_iam_role": {"role_arn": ROLE}} if vends else fields
+    return fields | {"aws_iam_role": {"role_arn": ROLE}, "allow_unchecked_copies": True} if vends else fields
 
 
 @contextmanager

@@ -69,6 +69,23 @@ def test_vended_credentials_open_one_table(admin, reader, endpoint, name, locati
         files.open_output_stream(folder + "/data/new").close()
 
 
+def test_by_default_nobody_writes_to_a_store_that_copies_anything(admin, endpoint):
+    fields = {"name": "plain", **seaweed.credential(endpoint)}
+    del fields["allow_unchecked_copies"]
+    assert admin.http("POST", "/api/2.1/unity-catalog/storage-credentials", fields).status == 200
+    admin.sql("CREATE EXTERNAL LOCATION plain URL 's3://lake/plain' WITH (STORAGE CREDENTIAL plain)")
+    table = connect(admin, "c").create_table("s.plain", ROWS.schema, location="s3://lake/plain/t")
+    assert table.io.new_input(table.metadata_location).exists()
+    with pytest.raises(OSError, match="ACCESS_DENIED"):
+        table.append(ROWS)
+    asked = {"table_id": str(table.metadata.table_uuid), "operation": "READ_WRITE"}
+    for refusal in (
+        admin.http("POST", "/api/2.1/unity-catalog/temporary-table-credentials", asked),
+        admin.http("POST", f"{TABLES}/plain/sign", {"method": "PUT", "uri": f"{endpoint}/lake/plain/t/x"}),
+    ):
+        assert refusal.status == 400 and b"does not check the source of a copy" in refusal.body
+
+
 def test_a_client_without_keys_has_its_requests_signed(admin):
     catalog = connect(admin, "c", **{"header.X-Iceberg-Access-Delegation": "remote-signing"})
     assert "s3.access-key-id" not in write_and_read(catalog, "s.signed", None).config

@@ -111,7 +111,7 @@ func TestIcebergLocationsAreChecked(t *testing.T) {
 		c.refused("POST", icebergViews, `{"name":"v",`+at(closed)+","+icebergView+`}`, http.StatusForbidden, "No external location")
 		c.refused("POST", icebergTables+"/t", icebergCommit("", `{"action":"set-location",`+at(closed)+`}`), http.StatusForbidden, "No external location")
 	}
-	table = c.must("POST", icebergTables+"/t", table.appending(1, "append"))
+	c.must("POST", icebergTables+"/t", table.appending(1, "append"))
 	c.refused("POST", icebergTables+"/t", icebergCommit("", `{"action":"set-location",`+at(lake+"/moved")+`}`), http.StatusBadRequest, "manifest list")
 	sameIceberg(t, "files", len(harness.Files(t, server.Lake, "")), 2)
 

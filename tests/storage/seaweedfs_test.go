@@ -151,6 +151,7 @@ func TestSeaweedFS(t *testing.T) {
 	t.Run("case", func(t *testing.T) { testPoliciesThatIgnoreCase(t, store, endpoint) })
 	credential, err := json.Marshal(fields{
 		"aws_access_key": fields{"access_key_id": "tarn", "secret_access_key": "tarn-secret"}, "aws_iam_role": fields{"role_arn": lakeRole}, "endpoint": endpoint,
+		"allow_unchecked_copies": true,
 	})
 	must(t, err)
 	file := harness.TempFile(t, "credential.json", string(credential))

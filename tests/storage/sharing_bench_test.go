@@ -73,7 +73,9 @@ func TestSharingSpeed(t *testing.T) {
 		for i := range sharingRuns {
 			firsts[i], totals[i] = run()
 		}
-		median := func(times []time.Duration) float64 { return slices.Sorted(slices.Values(times))[sharingRuns/2].Seconds() * 1000 }
+		median := func(times []time.Duration) float64 {
+			return slices.Sorted(slices.Values(times))[sharingRuns/2].Seconds() * 1000
+		}
 		fmt.Printf("| %s | %.1f ms | %.1f ms |\n", title, median(firsts), median(totals))
 	}
 	fmt.Println("| 10,000 files | First line | All |\n|---|---|---|")
