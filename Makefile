@@ -5,7 +5,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false -ldflags=-w
 export TARN_BIN := $(CURDIR)/bin/tarn
 export TARN_STORES ?= $(CURDIR)/.stores
 
-.PHONY: build demo test test-long clients lint generate bench bench-delta bench-sharing leaks spark-compare postgres stores
+.PHONY: build demo test test-long clients federation lint generate bench bench-delta bench-sharing bench-foreign leaks spark-compare postgres stores
 
 build:
 	go build -o bin/tarn ./cmd/tarn
@@ -21,9 +21,14 @@ test-long: postgres build
 	go test -count=1 -parallel 3 -timeout 30m -tags long ./tests/e2e -run "^($$(sed -nE 's/^func (Test\w+).*/\1/p' $$(grep -l '^//go:build long' tests/e2e/*.go) | paste -sd '|'))$$"
 
 # Real object stores, an OpenID provider and unmodified clients. Needs micromamba, npm, Python, a JDK and Maven.
-clients: postgres stores build .venv/installed
+clients: postgres stores build federation .venv/installed
 	go test -count=1 -tags stores ./tests/storage
 	.venv/bin/pytest -q tests/clients
+
+# Every connector against a real source. Needs Debian's packages, for MariaDB.
+federation: postgres stores build
+	@scripts/install-mariadb
+	go test -count=1 -timeout 30m -tags stores ./tests/federation
 
 lint: .venv/installed
 	$(GOLANGCI_LINT) run
@@ -35,6 +40,9 @@ generate:
 
 bench: postgres build
 	go run ./tests/bench
+
+bench-foreign: postgres
+	go run ./tests/bench/foreign
 
 bench-delta: postgres build .venv/installed
 	.venv/bin/pytest -q -s tests/clients/bench_delta.py

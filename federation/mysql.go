@@ -156,7 +156,7 @@ func (m *mysql) run(ctx context.Context, text string, rows *batcher) error {
 	if ctx.Err() != nil && session != 0 {
 		// The driver only hangs up, which the server does not notice until it has a row to send.
 		go m.kill(context.WithoutCancel(ctx), session)
-		_ = conn.Raw(func(any) error { return sqldriver.ErrBadConn }) // so that no later query is the one that is killed
+		_ = conn.Raw(func(any) error { return sqldriver.ErrBadConn }) // so that no later query gets that session
 	}
 	_ = conn.Close() // back to the pool
 	return m.rejected(err)
@@ -165,7 +165,7 @@ func (m *mysql) run(ctx context.Context, text string, rows *batcher) error {
 func (m *mysql) kill(ctx context.Context, session int64) {
 	ctx, cancel := context.WithTimeout(ctx, m.connectTimeout)
 	defer cancel()
-	_, _ = m.pool.ExecContext(ctx, "KILL QUERY "+strconv.FormatInt(session, 10)) // it may have ended by itself
+	_, _ = m.pool.ExecContext(ctx, "KILL "+strconv.FormatInt(session, 10)) // it may have ended by itself
 }
 
 // streamRows prepares its query for the sake of the binary protocol: as text, a FLOAT keeps only six digits.

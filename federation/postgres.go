@@ -41,6 +41,11 @@ func openPostgres(l *link) (Source, error) {
 	conn.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil } // the guard resolves it
 	config.MaxConns, config.MaxConnIdleTime = poolSize, maxIdle
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return true } // or a restart would fail a query
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		// A request to cancel can come too early. With this, which not every server has, hanging up ends a query too.
+		_ = conn.PgConn().Exec(ctx, "SET client_connection_check_interval = '2s'").Close()
+		return nil
+	}
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	return &postgres{l, pool}, err
 }

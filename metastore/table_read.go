@@ -72,7 +72,7 @@ type Rows struct {
 	Batches func(ctx context.Context, emit func(arrow.RecordBatch) error) error
 	// Narrowed, if set, gives batches that may lack the rows for which a condition cannot hold.
 	Narrowed func(bounds.Condition) Rows
-	// Relation is set too if they are in another database, which can be asked for fewer. Scope is then its connection.
+	// Relation is set for a foreign table. One in a database can be asked for fewer rows, and its Scope is its connection.
 	Relation *federation.Relation
 
 	// permit is nil for a path. A table that keeps versions has snapshot if the rows are its current ones, or else perhaps earlier.

@@ -107,12 +107,12 @@ func TestASourceThatIsDownIsNamedAndCanStillBeGoverned(t *testing.T) {
 		admin.SQL(hide + s.here("; GRANT SELECT ON $s.people TO ana; ALTER TABLE $s.people ALTER COLUMN ssn SET MASK home.s.hide"))
 		closed, err := harness.ReservePort()
 		must(t, err)
-		for _, down := range [][2]string{{silentPort(t), "did not answer"}, {closed, "nothing listens at its address"}} {
+		for _, down := range [][3]string{{silentPort(t), "did not answer", "1"}, {closed, "nothing listens at its address", "60"}} {
 			address := "uri 'https://127.0.0.1:" + down[0] + "'"
-			if databaseConnectors[strings.TrimSuffix(s.catalog, "ql")] != nil || s.catalog == "mysql" {
+			if providerConnectors[s.catalog] == nil {
 				address = "host '127.0.0.1', user 'reader', port " + down[0]
 			}
-			admin.SQL("ALTER CONNECTION " + s.catalog + " OPTIONS (connect_timeout 1, " + address + ")")
+			admin.SQL("ALTER CONNECTION " + s.catalog + " OPTIONS (connect_timeout " + down[2] + ", " + address + ")")
 			for _, text := range []string{"[FOREIGN_SOURCE_UNAVAILABLE]", "catalog " + s.catalog, down[1]} {
 				admin.Fails(s.here("SELECT * FROM $s.people"), text)
 			}

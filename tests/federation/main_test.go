@@ -110,7 +110,7 @@ type attacher func(*testing.T, *harness.User) *source
 
 var (
 	databaseConnectors = map[string]attacher{"postgres": attachPostgres, "redshift": attachRedshift, "mysql": attachMySQL}
-	providerConnectors = map[string]attacher{"share": attachShare}
+	providerConnectors = map[string]attacher{"share": attachShare, "iceberg": attachIceberg}
 )
 
 // onEach runs a test on a new Tarn, once for each connector.

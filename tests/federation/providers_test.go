@@ -21,6 +21,11 @@ func provider(t *testing.T, catalog, using string, flags ...string) (*source, *h
 }
 
 func attachShare(t *testing.T, admin *harness.User) *source {
+	s, _ := attachShareOf(t, admin)
+	return s
+}
+
+func attachShareOf(t *testing.T, admin *harness.User) (*source, *harness.User) {
 	s, owner := provider(t, "share", " TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'delta.enableDeletionVectors' = 'true')")
 	owner.SQL("CREATE SHARE everything; ALTER SHARE everything ADD SCHEMA there.s WITH HISTORY; CREATE RECIPIENT us; GRANT SELECT ON SHARE everything TO RECIPIENT us")
 	out, err := owner.CLI("recipient", "profile", "us")
@@ -29,7 +34,7 @@ func attachShare(t *testing.T, admin *harness.User) *source {
 	must(t, json.Unmarshal([]byte(out), &profile))
 	admin.SQL(fmt.Sprintf("CREATE CONNECTION share TYPE delta_sharing OPTIONS (uri '%s', token '%s', sslmode 'disable');"+
 		"CREATE FOREIGN CATALOG share USING CONNECTION share OPTIONS (share 'everything')", profile.Endpoint, profile.BearerToken))
-	return s
+	return s, owner
 }
 
 func attachIceberg(t *testing.T, admin *harness.User) *source {
@@ -53,4 +58,16 @@ func TestProvidersDeletedRowsAndPartitions(t *testing.T) {
 			t.Errorf("no file was skipped:\n%s", plan)
 		}
 	}, providerConnectors)
+}
+
+func TestAForeignTableCanBeSharedOnAndIsNeverStale(t *testing.T) {
+	t.Parallel()
+	admin := harness.Serve(t).Admin
+	_, owner := attachShareOf(t, admin)
+	s := attachPostgres(t, owner)
+	s.people("people")
+	owner.SQL(s.here("REFRESH FOREIGN SCHEMA $s; ALTER SHARE everything ADD TABLE $s.people AS far.people"))
+	admin.Expect("SELECT count(*) FROM share.far.people", "3")
+	s.exec("DELETE FROM $s.people WHERE id > 1")
+	admin.Expect("SELECT * FROM share.far.people", "1 | secret1 | north")
 }
