@@ -59,7 +59,7 @@ func (c *Call) discover(attempted action) error {
 		return nil
 	}
 	ctx, object := context.Background(), c.snapshot.Find(kind, name) // each look-up has its connection's time limit
-	if object != nil && !c.subject.Knows(object) { // or a source that is down would tell it from a missing one
+	if object != nil && !c.subject.Knows(object) {                   // or a source that is down would tell it from a missing one
 		object = nil
 	}
 	_, wholeSchema := attempted.param("all_tables")
