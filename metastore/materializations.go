@@ -82,7 +82,7 @@ func (r Rows) Fingerprint() string {
 	return hex.EncodeToString(digest.Sum(nil))
 }
 
-// state names the version that the rows are, if they are one. Later versions have larger numbers.
+// state names the version that the rows are, if they are one. The number is not later than the version that made them.
 func (r Rows) state() (name string, number int64) {
 	snapshot := r.snapshot
 	if r.earlier != nil {
@@ -92,7 +92,7 @@ func (r Rows) state() (name string, number int64) {
 		return "", -1
 	}
 	state := snapshot.State()
-	return fmt.Sprint(state.ID, "/", state.Version, "/", state.Snapshot), state.Version
+	return fmt.Sprint(state.ID, "/", state.Version, "/", state.Snapshot), state.Since
 }
 
 // Materialize returns the files of a recipe. Of all requests with one key, on all replicas, only the first writes them.

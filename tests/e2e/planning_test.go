@@ -137,6 +137,13 @@ func TestPlanningCopiesWhatAProtectedTableShows(t *testing.T) {
 	icebergClient{ana, t}.refused("POST", icebergTables+"/t/plan", `{}`, http.StatusRequestEntityTooLarge, "--materialization-space")
 	admin.SQL(`DROP TABLE c.s.t PURGE`)
 	expectCopy(t, fresh, false)
+
+	admin.SQL(`USE c.s; CREATE TABLE ice USING ICEBERG AS SELECT id FROM range(9); ALTER TABLE ice SET ROW FILTER f ON (id)`)
+	stale = planScan(ana, "ice", `{}`)
+	admin.SQL(`USE c.s; DELETE FROM ice WHERE id = 1; REORG TABLE ice APPLY (PURGE); VACUUM ice RETAIN 0 HOURS`)
+	if expectCopy(t, stale, false); stale.rows() != 9 || planScan(ana, "ice", `{}`).rows() != 8 {
+		t.Error("the Iceberg table's copies have other rows")
+	}
 }
 
 func expectCopy(t *testing.T, plan scanPlan, kept bool) {
