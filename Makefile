@@ -5,7 +5,8 @@ export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false -ldflags=-w
 export TARN_BIN := $(CURDIR)/bin/tarn
 export TARN_STORES ?= $(CURDIR)/.stores
 
-.PHONY: build demo test test-long clients federation lint generate bench bench-delta bench-sharing bench-foreign leaks spark-compare postgres stores
+.PHONY: build demo test test-long clients federation lint generate leaks spark-compare postgres stores
+.PHONY: bench bench-delta bench-delta-memory bench-iceberg bench-sharing bench-foreign bench-audit
 
 build:
 	go build -o bin/tarn ./cmd/tarn
