@@ -33,20 +33,32 @@ var periods = []period{
 
 var outcomes = map[string]string{"allowed": "= 200", "denied": "IN (401, 403)", "failed": "NOT IN (200, 401, 403)"}
 
+// topic is a choice of records. The first leaves out what every page of the Explorer adds for its tree.
+type topic struct{ Name, Label, condition string }
+
+var topics = []topic{
+	{"", "All but listings", "NOT (startswith(action_name, 'list') AND response.status_code = 200)"},
+	{"all", "Everything", "true"},
+	{"rows", "Rows read or written", "request_params['operation'] IN ('READ', 'WRITE')"},
+	{"grants", "Grants and revokes", "action_name = 'updatePermissions'"},
+	{"sign-ins", "Sign-ins", "action_name IN ('login', 'logout', 'tokenLogin', 'oidcLogin', 'mintOAuthToken')"},
+}
+
 type auditView struct {
 	Form    url.Values
+	Topics  []topic
 	Periods []period
 	Content partial
 }
 
 type auditRecords struct {
-	Records []record
-	Next    string
+	Records      []record
+	Period, Next string
 }
 
 func auditPage(v *visit) (_ response, err error) {
-	view := auditView{Form: v.r.Form, Periods: periods}
-	view.Content, err = v.orRefusal(v.searchAudit())
+	view := auditView{Form: v.r.Form, Topics: topics, Periods: periods}
+	view.Content, err = v.orFailure(v.searchAudit())
 	return page{Title: "Audit log", Section: "audit", Body: partial{"audit", view}}, err
 }
 
@@ -57,7 +69,7 @@ func (v *visit) searchAudit() (partial, error) {
 		return partial{}, err
 	}
 	request := statement.Request{TextParameters: map[string]statement.TextParameter{}}
-	var conditions []string
+	conditions := []string{topics[max(0, slices.IndexFunc(topics, func(t topic) bool { return t.Name == v.field("what") }))].condition}
 	where := func(condition, name, sqlType, value string) {
 		if value != "" {
 			conditions, request.TextParameters[name] = append(conditions, condition), statement.TextParameter{Type: sqlType, Value: &value}
@@ -70,7 +82,9 @@ func (v *visit) searchAudit() (partial, error) {
 	}
 	where("request_params['full_name_arg'] = :object", "object", "", catalog.Fold(v.field("object")))
 	where("lower(user_identity.email) = :who", "who", "", catalog.Fold(v.field("who")))
-	where("contains(lower(action_name), :action)", "action", "", catalog.Fold(v.field("action")))
+	if where("contains(lower(action_name), :action)", "action", "", catalog.Fold(v.field("action"))); v.field("action") != "" && v.field("what") == "" {
+		conditions = conditions[1:] // the action may be a listing
+	}
 	if at, id, paged := strings.Cut(v.field("before"), " "); paged {
 		where("event_time <= :at", "at", "TIMESTAMP", at)
 		where("(event_time < :at OR event_id < :id)", "id", "", id)
@@ -83,7 +97,7 @@ func (v *visit) searchAudit() (partial, error) {
 	if err != nil {
 		return partial{}, err
 	}
-	found := auditRecords{Records: rows.records()}
+	found := auditRecords{Records: rows.records(), Period: v.field("period")}
 	if len(found.Records) > pageSize {
 		last := rows.Cells[pageSize-1]
 		found.Records, found.Next = found.Records[:pageSize], v.here("before", *last[1]+" "+*last[0])

@@ -66,13 +66,14 @@ func (v *visit) overview(section, title, lead string, kinds ...catalog.Kind) (_ 
 	for _, kind := range kinds {
 		view.Tabs = append(view.Tabs, tabLink{sentence(kind) + "s", v.here("kind", slug(kind), "after", ""), kind == shown})
 	}
-	view.Content, err = v.orRefusal(v.list(shown, nil))
+	view.Content, err = v.orFailure(v.list(shown, nil))
 	return page{Title: title, Section: section, Body: partial{"overview", view}}, err
 }
 
 func homePage(v *visit) (response, error) {
 	p, err := v.overview("catalog", "Catalog", "All the data that you may see. Press / to search it.", catalog.Catalog)
 	if err == nil {
+		p.Body = partial{"home", p.Body}
 		p.Tree, err = v.tree(nil, catalog.Metastore, nil)
 	}
 	return p, err
@@ -100,7 +101,7 @@ var treeKinds = map[catalog.Kind][]catalog.Kind{
 func (v *visit) tree(current *catalog.Object, containerKind catalog.Kind, container catalog.Name) (branches []branch, _ error) {
 	for _, kind := range treeKinds[containerKind] {
 		listed, err := v.Call.List(v.ctx, kind, container, metastore.Page{Limit: treeSize})
-		if err := errs.Ignore(errs.Ignore(err, errs.Denied), errs.NotFound); err != nil {
+		if errs.Is(err, errs.Conflict) { // any other failure, such as a foreign source's, only leaves the branch bare
 			return nil, err
 		}
 		for _, info := range listed.Items {

@@ -43,6 +43,7 @@ func Mount(router chi.Router, m *metastore.Metastore, runner *statement.Runner) 
 
 		r.Get("/", x.signedIn(homePage))
 		r.Get("/search", x.signedIn(searchPage))
+		r.Get("/exposure", x.signedIn(exposurePage))
 		r.Get("/storage", x.signedIn(storagePage))
 		r.Get("/sharing", x.signedIn(sharingPage))
 		r.Get("/audit", x.signedIn(auditPage))

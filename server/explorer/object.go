@@ -62,7 +62,7 @@ func detailed(name, label, template string) tab {
 }
 
 func tabsOf(o *object) []tab {
-	columns, sample := tab{"columns", "Columns", columnsTab}, tab{"sample", "Sample", sampleTab}
+	columns, sample, lineage := tab{"columns", "Columns", columnsTab}, tab{"sample", "Sample", sampleTab}, tab{"lineage", "Lineage", lineageTab}
 	policies, permissions := tab{"policies", "Policies", policiesTab}, tab{"permissions", "Permissions", permissionsTab}
 	switch {
 	case o.Virtual && o.IsRelation():
@@ -78,13 +78,13 @@ func tabsOf(o *object) []tab {
 	case catalog.Schema:
 		return []tab{contents(catalog.Table), contents(catalog.Volume), contents(catalog.Function), contents(catalog.Model), policies, permissions}
 	case catalog.Table:
-		tabs := []tab{columns, sample, policies, permissions}
+		tabs := []tab{columns, sample, lineage, policies, permissions}
 		if !o.Foreign {
 			tabs = append(tabs, tab{"history", "History", historyTab})
 		}
 		return tabs
 	case catalog.View:
-		return []tab{columns, sample, permissions}
+		return []tab{columns, sample, lineage, permissions}
 	case catalog.Volume:
 		return []tab{{"files", "Files", filesTab}, permissions}
 	case catalog.Share:
@@ -92,7 +92,7 @@ func tabsOf(o *object) []tab {
 	case catalog.Recipient:
 		return []tab{{"shares", "Shares", receivedTab}}
 	case catalog.Function:
-		return []tab{detailed("definition", "Definition", "function"), permissions}
+		return []tab{detailed("definition", "Definition", "function"), lineage, permissions}
 	case catalog.Model:
 		return []tab{detailed("versions", "Versions", "model"), permissions}
 	}
@@ -110,6 +110,8 @@ func (v *visit) securable() (catalog.Kind, catalog.Name, error) {
 
 type objectView struct {
 	*object
+	// Section is empty for what is in the tree.
+	Section string
 	Tabs    []tabLink
 	Content partial
 }
@@ -128,7 +130,7 @@ func objectPage(v *visit) (response, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := objectView{object: &object{info, v.Call.Abilities(info), address(kind, name), v.r.Form}}
+	view := objectView{object: &object{info, v.Call.Abilities(info), address(kind, name), v.r.Form}, Section: sections[kind]}
 	tabs := tabsOf(view.object)
 	shown := slices.IndexFunc(tabs, func(t tab) bool { return t.name == v.segment("tab") || v.segment("tab") == "" })
 	if shown < 0 {
@@ -137,10 +139,10 @@ func objectPage(v *visit) (response, error) {
 	for i, t := range tabs {
 		view.Tabs = append(view.Tabs, tabLink{t.label, view.Address + "/" + t.name, i == shown})
 	}
-	if view.Content, err = v.orRefusal(tabs[shown].load(v, view.object)); err != nil {
+	if view.Content, err = v.orFailure(tabs[shown].load(v, view.object)); err != nil {
 		return nil, err
 	}
-	p := page{Title: name.String() + " · " + tabs[shown].label, Section: sections[kind], Body: partial{"object", view}}
+	p := page{Title: name.String() + " · " + tabs[shown].label, Section: view.Section, Body: partial{"object", view}}
 	if p.Section == "" {
 		p.Section = "catalog"
 		p.Tree, err = v.tree(info.Object, catalog.Metastore, nil)

@@ -65,7 +65,7 @@ func (v *visit) explain(o *object) (_ partial, err error) {
 	if view.Privilege, err = catalog.ParsePrivilege(v.field("can")); err == nil {
 		view.Explanation, err = v.Call.ExplainAccess(v.ctx, v.field("who"), view.Privilege, o.Kind, o.FullName())
 	}
-	if err != nil && isPartOfPage(err) {
+	if err != nil && isRefusal(err) {
 		return partial{"problem", errs.From(err)}, nil
 	}
 	return partial{"explanation", view}, err

@@ -114,9 +114,9 @@ func (v *visit) failurePage(err error) page {
 	return p
 }
 
-// orRefusal is a part of a page, or what stands in for it if it was refused.
-func (v *visit) orRefusal(part partial, err error) (partial, error) {
-	if err != nil && isPartOfPage(err) {
+// orFailure is a part of a page, or why it cannot be shown. A conflict is left to start the call again.
+func (v *visit) orFailure(part partial, err error) (partial, error) {
+	if err != nil && !errs.Is(err, errs.Conflict) {
 		return partial{"failure", v.failure(err)}, nil
 	}
 	return part, err

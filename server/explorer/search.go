@@ -29,7 +29,7 @@ func searchPage(v *visit) (_ response, err error) {
 		view.Tabs = append(view.Tabs, tabLink{sentence(kind) + "s", v.here("kind", slug(kind), "skip", ""), search.Kind == kind})
 	}
 	if search.Text != "" {
-		view.Content, err = v.orRefusal(v.search(search))
+		view.Content, err = v.orFailure(v.search(search))
 	}
 	return page{Title: "Search", Section: "catalog", Query: search.Text, Body: partial{"search", view}}, err
 }

@@ -54,8 +54,10 @@ func (v *visit) askToSignIn(refusal error) (response, error) {
 // ownPage keeps a link to the sign-in page from leading on to anywhere but a page of the Explorer.
 func ownPage(address string) string {
 	parsed, err := url.Parse(address)
-	if err != nil || !strings.HasPrefix(address, root+"/") || !strings.HasPrefix(path.Clean(parsed.Path), root+"/") ||
-		strings.Contains(address, `\`) || strings.HasPrefix(parsed.Path, root+"/sign-") {
+	if err != nil || !strings.HasPrefix(address, root+"/") || strings.Contains(address, `\`) {
+		return root + "/"
+	}
+	if clean := path.Clean(parsed.Path); !strings.HasPrefix(clean, root+"/") || strings.HasPrefix(clean, root+"/sign-") {
 		return root + "/"
 	}
 	return address

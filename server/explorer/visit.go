@@ -137,7 +137,7 @@ func (v *visit) here(pairs ...string) string {
 func form(change func(*visit) (redirect, error), show handler) handler {
 	return func(v *visit) (response, error) {
 		next, err := change(v)
-		if err == nil || !isPartOfPage(err) || v.wantsFragment() {
+		if err == nil || !isRefusal(err) || v.wantsFragment() {
 			return next, err
 		}
 		v.problem = errs.From(err)
@@ -145,8 +145,8 @@ func form(change func(*visit) (redirect, error), show handler) handler {
 	}
 }
 
-// isPartOfPage tells a refusal, which leaves the rest of a page worth showing, from what must end or restart the call.
-func isPartOfPage(err error) bool {
+// isRefusal tells what the user can mend from what must end or restart the call.
+func isRefusal(err error) bool {
 	switch errs.From(err).Code {
 	case errs.Invalid, errs.Denied, errs.NotFound, errs.Exists, errs.Unsupported, errs.TooLarge:
 		return true

@@ -107,6 +107,7 @@ func upload(v *visit) (redirect, error) {
 	if err != nil {
 		return redirect{}, httpx.Malformed(err)
 	}
+	defer io.Copy(io.Discard, v.r.Body) //nolint:errcheck // a browser shows no answer that comes while it is still sending
 	mode, uploaded := storage.IfAbsent, 0
 	for {
 		part, err := parts.NextPart()
