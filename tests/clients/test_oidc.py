@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import requests
+from browser import chromium
 from databricks.sdk import WorkspaceClient
 from ports import reserve_port
 
@@ -139,6 +140,26 @@ def test_a_token_for_another_application_is_refused(tarn, trusting, laptop):
     reply = requests.get(tarn.url + "/api/tarn/v1/me", headers={"Authorization": "Bearer " + laptop.token()})
     assert reply.status_code == 401
     assert "audience" in reply.json()["message"]
+
+
+def test_a_browser_signs_in_to_the_explorer(provider, tarn, tmp_path):
+    page = tarn.url + "/explorer/people"
+    with chromium(tmp_path) as browser:
+        browser.get(page)
+        browser.follow(".sign-in a.primary")
+        browser.one("[name=login]").send_keys("flo")
+        browser.submit("[name=password]", "any")
+        browser.follow("[type=submit]")
+        assert (browser.current_url, browser.one("h1").text) == (page, "flo@example.com")
+
+        browser.delete_cookie("tarn_session")  # as when the ID token has run out
+        browser.refresh()
+        assert browser.current_url.startswith(provider.url)
+        browser.follow("[href$=abort]")
+        assert "The identity provider refused" in browser.one("[role=alert]").text
+    audited = """SELECT request_params['authentication_method'] FROM system.access.audit
+        WHERE action_name = 'login' AND user_identity.email = 'flo@example.com'"""
+    assert tarn.admin.sql(audited) == [["oidc"]]
 
 
 def test_keys_rotate(provider, tarn, laptop):

@@ -14,7 +14,7 @@ new Provider(`http://127.0.0.1:${port}`, {
     application_type: "native",
     token_endpoint_auth_method: "none",
     grant_types: ["authorization_code", "refresh_token"],
-    redirect_uris: ["http://127.0.0.1/callback"],
+    redirect_uris: ["http://127.0.0.1/callback", "http://127.0.0.1/explorer/callback"],
   })),
   claims: { email: ["email", "email_verified"], profile: ["groups"] },
   conformIdTokenClaims: false,
