@@ -48,6 +48,9 @@ type file struct {
 	Name, Address string
 }
 
+// Here is where the page's forms go. A volume's own address shows the same page, but takes only tags.
+func (f filesView) Here() string { return withQuery(f.Address+"/files", "path", f.Folder) }
+
 func filesTab(v *visit, o *object) (partial, error) {
 	view := filesView{object: o, Folder: v.r.Form.Get("path"), CanWrite: o.Usable.Has(catalog.WriteVolume)}
 	folder, err := v.openFile(view.Folder, false)

@@ -68,6 +68,5 @@ def chromium(downloads: Path) -> Iterator[Browser]:
         options.add_argument(flag)
     options.add_experimental_option("prefs", {"download.default_directory": str(downloads)})
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    options.ignore_local_proxy_environment_variables()
     with Browser(options, webdriver.ChromeService(driver, port=reserve_port())) as browser:
         yield browser

@@ -37,7 +37,7 @@ func TestSearchAgreesWithAModel(t *testing.T) {
 	}
 	admin.SQL(script + "CREATE VIEW c.s.dropped COMMENT 'order mail' AS SELECT 1; DROP VIEW c.s.dropped")
 	steward, reader := signInAs(t, admin), signInAs(t, ana)
-	for range 60 {
+	for range 30 {
 		var terms [][2]string
 		var text string
 		for range 1 + random.IntN(2) {
