@@ -72,9 +72,9 @@ func (t searchTerm) inAnyTags(object *catalog.Object) bool {
 
 // rank takes the start of the object's full name, and whether its body holds the word.
 func (t searchTerm) rank(object *catalog.Object, prefix string, inColumns, inComments bool) int {
-	at := -1
+	at, dotted := -1, false
 	if t.reads("name") {
-		at = strings.Index(object.Name, t.word)
+		at, dotted = strings.Index(object.Name, t.word), strings.Contains(t.word, ".")
 	}
 	switch {
 	case at == 0 && object.Name == t.word:
@@ -83,7 +83,7 @@ func (t searchTerm) rank(object *catalog.Object, prefix string, inColumns, inCom
 		return rankNamePrefix
 	case at > 0:
 		return rankName
-	case t.reads("name") && strings.Contains(t.word, ".") && strings.HasSuffix("."+prefix+object.Name, "."+t.word):
+	case dotted && strings.HasSuffix("."+prefix+object.Name, "."+t.word):
 		return rankExactName
 	case t.inAnyTags(object):
 		return rankTag
@@ -91,7 +91,7 @@ func (t searchTerm) rank(object *catalog.Object, prefix string, inColumns, inCom
 		return rankColumn
 	case t.reads("comment") && inComments:
 		return rankComment
-	case t.reads("name") && strings.Contains(prefix+object.Name, t.word):
+	case t.reads("name") && strings.Contains(prefix, t.word), dotted && strings.Contains(prefix+object.Name, t.word):
 		return rankContainer
 	}
 	return noMatch

@@ -54,5 +54,6 @@ func (d *demo) showTheWay() {
   Sign in as the admin with: %s
 
 Search for email, open shop.silver.customers, and look at its lineage, sample and permissions.
+The first page leads to a gold column that holds those addresses without their mask.
 `, d.admin.URL, d.admin.Token)
 }

@@ -28,8 +28,8 @@ type lineageView struct {
 	Expanded    bool
 	Steps       int
 	StepChoices []int
-	// Toggle expands or collapses, and Whole leaves a traced column.
-	Toggle, Whole string
+	// Expand leads to all columns, and Collapse to none.
+	Expand, Collapse string
 
 	Width, Height int
 	Nodes         []*drawnNode
@@ -62,14 +62,12 @@ type curve struct {
 }
 
 func lineageTab(v *visit, o *object) (partial, error) {
-	view := &lineageView{object: o, Column: v.r.Form.Get("column"), Steps: defaultSteps, StepChoices: stepChoices, Whole: v.here("column", "")}
+	view := &lineageView{object: o, Column: v.r.Form.Get("column"), Steps: defaultSteps, StepChoices: stepChoices}
 	if steps, _ := strconv.Atoi(v.field("steps")); slices.Contains(stepChoices, steps) { // anything else is the default
 		view.Steps = steps
 	}
-	view.Expanded, view.Toggle = v.field("show") == "columns" || view.Column != "", v.here("show", "columns")
-	if view.Expanded {
-		view.Toggle = v.here("show", "", "column", "")
-	}
+	view.Expanded = v.field("show") == "columns" || view.Column != ""
+	view.Expand, view.Collapse = v.here("show", "columns", "column", ""), v.here("show", "", "column", "")
 	graph, err := v.Call.Lineage(v.ctx, metastore.LineageSubject{Kind: o.Kind, Name: o.FullName(), Column: view.Column}, view.Steps, view.Steps)
 	if err == nil {
 		view.draw(graph)

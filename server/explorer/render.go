@@ -19,9 +19,7 @@ import (
 )
 
 //go:embed templates static
-var embedded embed.FS
-
-var files fs.FS = embedded
+var files embed.FS
 
 // templates are parsed at the first page, since every command of the program would pay for it at its start.
 var templates = sync.OnceValue(parseTemplates)

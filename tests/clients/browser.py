@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ports import reserve_port
 from selenium import webdriver
+from selenium.common.exceptions import WebDriverException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.remote.webelement import WebElement
 from selenium.webdriver.support.wait import WebDriverWait
@@ -31,7 +32,8 @@ _FLAGS = [
 
 class Browser(webdriver.Chrome):
     def until(self, condition):
-        return WebDriverWait(self, 120, 0.05).until(lambda _: condition())
+        # A command can fail while one page gives way to the next.
+        return WebDriverWait(self, 120, 0.05, [WebDriverException]).until(lambda _: condition())
 
     def one(self, selector: str) -> WebElement:
         """Waits for an element."""

@@ -84,7 +84,7 @@ def test_from_search_to_lineage_to_a_grant_to_a_masked_sample(browser, shop):
 
 def test_the_editor_runs_charts_profiles_and_downloads(browser, shop, downloads):
     browser.follow(".bar [href$=sql]")
-    press(browser, "USE shop.silver", Keys.CONTROL, Keys.ENTER)
+    browser.one("textarea").send_keys("USE shop.silver", Keys.CONTROL, Keys.ENTER)
     assert "current schema is shop.silver" in browser.one("#output .good").text
     query = "SELECT '=<img src=x>' AS label, count(*) AS n FROM orders"
     press(browser, Keys.CONTROL, "a")

@@ -58,12 +58,16 @@ func (v visitor) crawl(check func(shownPage)) (visited []string) {
 
 func TestExplorerPages(t *testing.T) {
 	t.Parallel()
-	admin := harness.Serve(t).Admin
-	ana := admin.NewUser("ana")
+	server := harness.Serve(t)
+	admin, ana := server.Admin, server.Admin.NewUser("ana")
 	admin.NewGroup(oddName, "ana")
 	quoted := strings.NewReplacer("@", "`"+oddName+"`", "$", "'"+strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(oddName)+"'")
-	admin.SQL(quoted.Replace(oddObjects))
+	admin.SQL(quoted.Replace(oddObjects+"; CREATE EXTERNAL LOCATION @ URL ") + "'file://" + server.Lake + "'")
 	fullName := oddName + "." + oddName + "." + oddName
+	model := map[string]string{"catalog_name": oddName, "schema_name": oddName, "name": oddName, "comment": oddName}
+	admin.Call("POST", "/api/2.1/unity-catalog/models", model, nil)
+	model["model_name"], model["source"] = oddName, oddName
+	admin.Call("POST", "/api/2.1/unity-catalog/models/versions", model, nil)
 	table, volume := "/data/table/"+url.PathEscape(fullName), "/data/volume/"+url.PathEscape(fullName)+"/files"
 	steward, reader := signInAs(t, admin), signInAs(t, ana)
 
@@ -107,7 +111,10 @@ func TestExplorerPages(t *testing.T) {
 				t.Errorf("%s shows ana what is hidden:\n%s", page.address, page.body)
 			}
 		})
-		for _, part := range []string{"/sample", "/history", "/lineage?show=columns", "/definition", "/contents", "/people/group/", "secret_copy", "tag%3"} {
+		for _, part := range []string{
+			"/sample", "/history", "/lineage?show=columns", "/definition", "/contents", "/versions", "/details", "/exposure",
+			"/people/group/", "secret_copy", "tag%3",
+		} {
 			if !slices.ContainsFunc(all, func(link string) bool { return strings.Contains(link, part) }) {
 				t.Errorf("no link has %s: %q", part, all)
 			}

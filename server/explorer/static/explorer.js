@@ -59,6 +59,8 @@ addEventListener("keydown", (event) => {
   }
 });
 
+document.getElementById("sign-out")?.addEventListener("click", () => sessionStorage.clear()); // a draft may hold a secret
+
 document.getElementById("theme")?.addEventListener("click", () => {
   const { dataset } = document.documentElement;
   const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
