@@ -37,7 +37,8 @@ def test_every_type_and_partitions(admin, schema, catalog, more):
     admin.sql(
         f"""CREATE TABLE {schema}.t (id BIGINT NOT NULL, tiny TINYINT, price DECIMAL(9, 2), ratio FLOAT, ok BOOLEAN,
             raw BINARY, local TIMESTAMP_NTZ, tags ARRAY<STRING>,
-            who STRUCT<name: STRING, scores: MAP<STRING, ARRAY<INT>>>, day DATE, `at` TIMESTAMP, place STRING)
+            who STRUCT<name: STRING, scores: MAP<STRING, ARRAY<INT>>>,
+            day DATE, `at` TIMESTAMP, place STRING NOT NULL)
             PARTITIONED BY (day, `at`, place) TBLPROPERTIES ({UNIFORM}{more})""",
         f"CREATE TABLE {schema}.plain (id INT)",
     )

@@ -37,6 +37,7 @@ func ShapeOf(columns []format.Column) (shape Shape, err error) {
 	var mapping iceberggo.NameMapping
 	for _, column := range columns {
 		column.FieldID = number(column.Stored, column.FieldID, "", taken)
+		column.NotNull = column.NotNull && !column.Partition // PyIceberg refuses a file that lacks a required column
 		shape.Columns, mapping = append(shape.Columns, column), append(mapping, mapped(column.Stored, column.FieldID))
 	}
 	if shape.Schema, _, err = iceberg.Schema(0, shape.Columns, 0); err != nil {
