@@ -42,6 +42,13 @@ generate:
 bench: postgres build
 	go run ./tests/bench
 
+bench-delta-memory: postgres build .venv/installed
+	.venv/bin/pytest -q -s tests/clients/bench_delta_memory.py
+
+bench-iceberg: postgres build .venv/installed
+	go run ./tests/bench -iceberg
+	.venv/bin/pytest -q -s tests/clients/bench_iceberg.py
+
 bench-foreign: postgres
 	go run ./tests/bench/foreign
 
@@ -50,6 +57,9 @@ bench-delta: postgres build .venv/installed
 
 bench-sharing: postgres stores build
 	go test -count=1 -v -tags stores,bench -run TestSharingSpeed ./tests/storage
+
+bench-audit: postgres build
+	go test -count=1 -v -timeout 30m -tags bench -run TestTimeOneObjectsDay ./tests/e2e
 
 # Compares queries on protected tables with the same on copies that hold only what is visible.
 leaks: postgres build

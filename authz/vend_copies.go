@@ -8,7 +8,9 @@ import (
 )
 
 // FilesClosed reports whether a row filter or mask keeps the subject from a table's own files.
-func (s *Subject) FilesClosed(table *catalog.Object) bool { return s.requireOpenFiles(table, "") != nil }
+func (s *Subject) FilesClosed(table *catalog.Object) bool {
+	return s.requireOpenFiles(table, "") != nil
+}
 
 // VendOrCopy is [Subject.Vend] for a table, but a reader to whom its files are closed gets a permit for copies of what they may see.
 func (s *Subject) VendOrCopy(table *catalog.Object, use Use) (VendPermit, error) {

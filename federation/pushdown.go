@@ -28,10 +28,11 @@ func (r *Relation) Plan(demand *analyze.Demand) (*Query, error) {
 	if err := r.table.RequireReadable(demand.Used); err != nil || r.db == nil {
 		return nil, err
 	}
-	q, exact := &Query{relation: r}, true
-	if q.where, exact = r.filter(demand.Where); len(q.where) > maxFilterBytes {
-		q.where, exact = "", false
+	where, exact := r.filter(demand.Where)
+	if len(where) > maxFilterBytes {
+		where, exact = "", false
 	}
+	q := &Query{relation: r, where: where}
 	if q.where != "" {
 		q.where = " WHERE " + q.where
 	}

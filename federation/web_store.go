@@ -75,7 +75,7 @@ type webFile struct {
 }
 
 func (f *webFile) resume() error {
-	response, err := f.get(f.position)
+	response, err := f.get(f.position) //nolint:bodyclose // the file closes it
 	if err != nil {
 		return err
 	}

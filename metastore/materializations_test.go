@@ -83,7 +83,7 @@ func TestMaterializationsAreBuiltOnceAndExpire(t *testing.T) {
 			t.Fatalf("%d builds gave %v", m.builds.Load(), all)
 		}
 	}
-	if m.make(nil, 1).ID == m.make(nil, 1).ID {
+	if first, second := m.make(nil, 1), m.make(nil, 1); first.ID == second.ID {
 		t.Error("rows without a key were used again")
 	}
 	m.set(all[0], `expires_at = now(), files = NULL`) // as a builder that has died leaves it

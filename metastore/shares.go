@@ -178,7 +178,7 @@ func checkTerms(shared catalog.Shared, object Info) error {
 		return errs.Invalidf("DELTA_ONLY_OPERATION", "Only a Delta table can be shared with its history.")
 	case len(shared.Partitions) > 0 && !isDelta:
 		return errs.Invalidf("DELTA_ONLY_OPERATION", "Only a Delta table can be shared by partition. Share a view of the rows instead.")
-	case shared.StartVersion != 0 && !(shared.History && isDelta):
+	case shared.StartVersion != 0 && (!shared.History || !isDelta):
 		return errs.BadValuef("A start version is for a table that is shared with its history.")
 	case shared.StartVersion < 0 || !object.External && shared.StartVersion > object.Version:
 		return errs.BadValuef("The table has no version %d to start from.", shared.StartVersion)

@@ -114,7 +114,7 @@ func readAlongside(ctx context.Context, reader *file.Reader, tombstones bool, vi
 		err = errs.Guard(func() error { return readBatches(ctx, reader, tombstones, batches) })
 	}()
 	defer func() { // after a panic
-		for range batches { //nolint:revive // only drained
+		for range batches { // only drained
 		}
 	}()
 	for batch := range batches {

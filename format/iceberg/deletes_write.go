@@ -73,7 +73,10 @@ func encodePositions(path string, positions *roaring64.Bitmap) ([]byte, error) {
 		for remaining.HasNext() && len(numbers) < positionsPerGroup {
 			numbers = append(numbers, int64(remaining.Next()))
 		}
-		group := writer.AppendRowGroup()
+		group, err := writer.AppendRowGroupChecked()
+		if err != nil {
+			return nil, err
+		}
 		column, err := group.NextColumn()
 		if err == nil {
 			_, err = column.(*file.ByteArrayColumnChunkWriter).WriteBatch(slices.Repeat([]parquet.ByteArray{[]byte(path)}, len(numbers)), nil, nil)

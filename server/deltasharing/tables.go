@@ -98,7 +98,7 @@ func (h handlers) version(ctx context.Context, name catalog.Name, from string) (
 	if r.fault != nil {
 		return 0, r.Call.RefuseShared(name, r.fault)
 	}
-	version, err := r.Reader.Version(ctx, moment.Time)
+	version, err := r.Version(ctx, moment.Time)
 	return versionResponse(version), err
 }
 

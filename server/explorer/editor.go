@@ -76,7 +76,7 @@ func runScript(v *visit) (_ response, err error) {
 	for _, request.SQL = range script {
 		if last, err = v.runAfresh(request); err != nil {
 			view.Failure = errs.From(err)
-			return partial{"outcome", view}, nil //nolint:nilerr // the statements before it stay done, so the call must not start again
+			return partial{"outcome", view}, nil // the statements before it stay done, so the call must not start again
 		}
 		view.Done, view.Text = view.Done+1, request.SQL
 	}

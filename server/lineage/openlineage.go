@@ -40,8 +40,8 @@ func (handlers) ReportLineage(ctx context.Context, r api.ReportLineageRequestObj
 }
 
 func (handlers) ReportLineageBatch(ctx context.Context, r api.ReportLineageBatchRequestObject) (api.ReportLineageBatchResponseObject, error) {
-	if len(*r.Body) > maxBatch {
-		return nil, errs.Limitf("A batch may have at most %d events.", maxBatch)
+	if len(*r.Body) == 0 || len(*r.Body) > maxBatch {
+		return nil, errs.BadValuef("A batch must have from 1 to %d events.", maxBatch)
 	}
 	var failed []api.OpenLineageFailure
 	for i, event := range *r.Body {

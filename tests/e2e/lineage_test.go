@@ -13,16 +13,14 @@ import (
 	"tarn/tests/harness"
 )
 
-const reportedWrite = `{"eventTime":"2025-01-01T00:00:00Z","producer":"p","job":{"namespace":"n","name":"j"},` +
-	`"outputs":[{"namespace":"unitycatalog://h","name":"c.s.t0"}]}`
-
 func init() {
+	const reportedJob = `{"eventTime":"2025-01-01T00:00:00Z","producer":"p","job":{"namespace":"n","name":"j"}`
 	maps.Copy(routeRules, map[string]routeRule{
 		"getLineage":         {needs: seesTable, call: routeTableArg},
 		"getLineageImpact":   {needs: seesTable, call: routeTableArg},
 		"getLineageExposure": {needs: anyone, call: "?tag=pii"},
-		"reportLineage":      {needs: "USE+SELECT+MODIFY", call: reportedWrite},
-		"reportLineageBatch": {needs: anyone, call: "[]"},
+		"reportLineage":      {needs: "USE+SELECT+MODIFY", call: reportedJob + `,"outputs":[{"namespace":"unitycatalog://h","name":"c.s.t0"}]}`},
+		"reportLineageBatch": {needs: anyone, call: "[" + reportedJob + "}]"},
 	})
 }
 

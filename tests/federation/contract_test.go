@@ -23,7 +23,7 @@ func (s *source) peopleBy(name, key string) {
 
 // TestContract is what every connector promises.
 func TestContract(t *testing.T) {
-	onEach(t, func(t *testing.T, admin *harness.User, s *source) {
+	onEach(t, func(_ *testing.T, admin *harness.User, s *source) {
 		admin.SQL(hide)
 		ana := admin.NewUser("ana")
 		for _, part := range []func(admin, ana *harness.User, s *source){readsValues, followsTheSource, isReadOnly, isGoverned, keepsMasks} {
