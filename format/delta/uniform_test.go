@@ -27,8 +27,16 @@ func TestIcebergCompatMapsColumnsAndNumbersWhatIsInsideThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const want = "{1 [{3 []} {4 [{5 [{2 [{6 []}]}]}]}]} {7 []} [appendOnly columnMapping icebergCompatV2 invariants]"
-	if got := fmt.Sprint(layout.Columns[0].FieldID, layout.Columns[1].FieldID, second.Protocol.Features()); got != want {
+	var spell func(format.FieldID) []any
+	spell = func(id format.FieldID) []any {
+		tree := []any{id.ID}
+		for _, inner := range id.Inner {
+			tree = append(tree, spell(inner))
+		}
+		return tree
+	}
+	const want = "[1 [3] [4 [5 [2 [6]]]]] [7] [appendOnly columnMapping icebergCompatV2 invariants]"
+	if got := fmt.Sprint(spell(layout.Columns[0].FieldID), spell(layout.Columns[1].FieldID), second.Protocol.Features()); got != want {
 		t.Errorf("got %s", got)
 	}
 	definition.Properties = map[string]string{"delta.enableIcebergCompatV2": "true", "delta.enableDeletionVectors": "true"}
