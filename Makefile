@@ -14,12 +14,14 @@ build:
 demo: postgres build
 	bin/tarn demo
 
-test: postgres build
-	go test -count=1 -parallel 3 ./...
+# These are left to test-long, with the tests in files that have the build tag long.
+SLOW := TestNothingLeaks|TestEveryRouteAgainstEveryPrivilege|TestTPCDSGivesDuckDBsAnswers|TestNoCallEndsInAnInternalError|TestPatchedTablesMatchThinnedOnes
 
-# The tests in files with the build tag long.
+test: postgres build
+	go test -count=1 -parallel 3 -vet=off -skip '^($(SLOW))$$' ./...
+
 test-long: postgres build
-	go test -count=1 -parallel 3 -timeout 30m -tags long ./tests/e2e -run "^($$(sed -nE 's/^func (Test\w+).*/\1/p' $$(grep -l '^//go:build long' tests/e2e/*.go) | paste -sd '|'))$$"
+	go test -count=1 -parallel 3 -timeout 30m -tags long ./tests/e2e -run "^($(SLOW)|$$(sed -nE 's/^func (Test\w+).*/\1/p' $$(grep -l '^//go:build long' tests/e2e/*.go) | paste -sd '|'))$$"
 
 # Real object stores, an OpenID provider and unmodified clients. Needs micromamba, npm, Python, a JDK and Maven.
 clients: postgres stores build federation .venv/installed

@@ -3,6 +3,7 @@ package audit
 import (
 	"bufio"
 	"context"
+	"crypto/hmac"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -25,24 +26,33 @@ const (
 // deliver gives a folder the checkpoints that it lacks, each after its records if it is to have those. A checkpoint fixes its files'
 // names and contents, so a delivery that is cut short and repeated adds nothing twice.
 func (l *Log) deliver(ctx context.Context, to Folder, withRecords bool) error {
+	var number int64
+	var seal []byte
+	sealOf := func() []byte { return l.keys.seal(fmt.Appendf(nil, "delivered %d to %s", number, to.Root)) }
+	err := l.pool.QueryRow(ctx, `SELECT checkpoint, seal FROM audit_deliveries WHERE folder = $1`, to.Root.String()).Scan(&number, &seal)
+	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+		return err
+	}
+	if !hmac.Equal(seal, sealOf()) { // or whoever moved the cursor on would stop the delivery
+		number = 0
+	}
 	for {
-		var number int64
 		var signed string
-		err := l.pool.QueryRow(ctx, `SELECT number, document FROM audit_checkpoints
-			WHERE number > coalesce((SELECT checkpoint FROM audit_deliveries WHERE folder = $1), 0) ORDER BY 1 LIMIT 1`, to.Root.String()).Scan(&number, &signed)
+		err := l.pool.QueryRow(ctx, `SELECT number, document FROM audit_checkpoints WHERE number > $1 ORDER BY 1 LIMIT 1`, number).Scan(&number, &signed)
 		if errors.Is(err, pgx.ErrNoRows) {
 			return nil
 		} else if err != nil {
 			return err
 		}
 		var checkpoint Checkpoint
-		// A forged one is for verification to report. It must not hold up those after it.
-		if l.keys.open(signed, &checkpoint) == nil {
-			if err := l.deliverOne(ctx, to, checkpoint, signed, withRecords); err != nil {
-				return fmt.Errorf("deliver the audit log to %s: %w", to.Root, err)
-			}
+		if l.keys.open(signed, &checkpoint) != nil || checkpoint.Number != number { // it is for verification to report
+			continue
 		}
-		_, err = l.pool.Exec(ctx, `INSERT INTO audit_deliveries VALUES ($1, $2) ON CONFLICT (folder) DO UPDATE SET checkpoint = $2`, to.Root.String(), number)
+		if err := l.deliverOne(ctx, to, checkpoint, signed, withRecords); err != nil {
+			return fmt.Errorf("deliver the audit log to %s: %w", to.Root, err)
+		}
+		_, err = l.pool.Exec(ctx, `INSERT INTO audit_deliveries VALUES ($1, $2, $3) ON CONFLICT (folder) DO UPDATE SET (checkpoint, seal) = ($2, $3)`,
+			to.Root.String(), number, sealOf())
 		if err != nil {
 			return err
 		}

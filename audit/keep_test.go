@@ -57,6 +57,7 @@ func TestASuperuserIsFoundOut(t *testing.T) {
 		"DELETE FROM audit_events": "ends at record 0, but a checkpoint has signed record 4",
 		"DELETE FROM audit_events WHERE sequence = 4":                                                 "ends at record 3",
 		"DELETE FROM audit_events WHERE sequence = 4; DELETE FROM audit_checkpoints WHERE number = 2": "the database has lost it",
+		"UPDATE audit_cursors SET sequence = 1000":                                                    "counts as signed",
 		"DELETE FROM audit_checkpoints WHERE number = 1":                                              "does not follow",
 		"UPDATE audit_checkpoints SET document = replace(document, '.', '.e')":                        "not signed",
 		"INSERT INTO audit_archives (document) SELECT document FROM audit_checkpoints":                "archive 1 is not signed",
@@ -125,6 +126,9 @@ func TestEveryRecordIsDeliveredOnceAndStaysQueryable(t *testing.T) {
 		model[stream.last.ID()] = noted{now, name}
 		_, _ = log.Keep(t.Context(), upkeepWith(&failing)) // the next one makes up for a failure
 	}
+	pgtest.Exec(t, url, "UPDATE audit_deliveries SET checkpoint = 1000")
+	must(t, streams[0].Append(t.Context(), log.pool, []Event{{}}))
+	model[streams[0].last.ID()] = noted{at: now}
 	var replicas sync.WaitGroup
 	for range 2 {
 		replicas.Go(func() {

@@ -75,7 +75,8 @@ func TestVerifyFindsTampering(t *testing.T) {
 	for _, change := range []string{
 		"stream = gen_random_uuid()", "sequence = 4", "event_time = event_time + '1 microsecond'", "status_code = 403", "request_id = 'x'",
 		"source_ip = 'x'", "user_agent = 'x'", "principal = 'x'", "service = 'x'", "action = 'x'", "error_message = 'x'", "hash = 'x'", "seal = NULL",
-		"params = '{keyv,alue}'", "params = '{}'", "user_agent = 'a', principal = 'na'",
+		"params = '{keyv,alue}'", "params = '{}'", "params = '[0:1]={key,value}'", "params = '{{key},{value}}'", "params = '{NULL,NULL}'",
+		"user_agent = 'a', principal = 'na'",
 	} {
 		tamperings = append(tamperings, "UPDATE $ SET "+change+" WHERE sequence = 3")
 	}

@@ -89,10 +89,15 @@ func documents(ctx context.Context, db querier, table string) ([]string, error) 
 	return signed, postgres.Translate(err)
 }
 
+// selected lets an array that Tarn would not write, which can hold the same texts and yet escape a filter, fail its hash.
+var selected = strings.Replace(strings.Join(columns, ", "), "params", `CASE
+	WHEN params = '{}' OR array_ndims(params) = 1 AND array_lower(params, 1) = 1 AND params @> params AND cardinality(params) % 2 = 0
+	THEN params ELSE '{altered, true}' END`, 1)
+
 func scan(ctx context.Context, db querier, visit func(*Record) error, from string, args ...any) error {
 	var r Record
 	var visitErr error
-	rows, _ := db.Query(ctx, "SELECT "+strings.Join(columns, ", ")+" FROM "+from, args...) // ForEachRow returns the error
+	rows, _ := db.Query(ctx, "SELECT "+selected+" FROM "+from, args...) // ForEachRow returns the error
 	_, err := pgx.ForEachRow(rows, []any{
 		&r.Stream, &r.Sequence, &r.Time, &r.Status, &r.RequestID, &r.SourceIP, &r.UserAgent, &r.Principal,
 		&r.Service, &r.Action, &r.Params, &r.Error, &r.Hash, &r.Seal,

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"tarn/internal/postgres"
 )
 
 const maxProblems = 100
@@ -46,6 +48,9 @@ func (l *Log) Verify(ctx context.Context, delivery *Folder) (Verification, error
 			return err
 		}
 		check.checkpoints(checkpoints, delivered)
+		if err := check.cursors(ctx, tx); err != nil {
+			return err
+		}
 		archived, err := documents(ctx, tx, "audit_archives")
 		if err != nil {
 			return err
@@ -138,6 +143,20 @@ func (c *checker) checkpoints(all []string, delivered map[string]bool) {
 	for _, name := range slices.Sorted(maps.Keys(delivered)) {
 		c.report("checkpoint %s was delivered, but the database has lost it: its tail was cut, or it was restored to an earlier time", name)
 	}
+}
+
+// cursors finds one that was moved, so that checkpoints would pass over its stream.
+func (c *checker) cursors(ctx context.Context, db querier) error {
+	var stream string
+	var sequence int64
+	rows, _ := db.Query(ctx, `SELECT stream::text, sequence FROM audit_cursors ORDER BY 1`) // ForEachRow returns the error
+	_, err := pgx.ForEachRow(rows, []any{&stream, &sequence}, func() error {
+		if last := c.signed[stream].Last; sequence != last {
+			c.report("the stream %s counts as signed up to record %d, but checkpoints cover it up to %d", stream, sequence, last)
+		}
+		return nil
+	})
+	return postgres.Translate(err)
 }
 
 // archives takes the word of each that is signed, and returns those.

@@ -24,6 +24,9 @@ func (x *execution) explain(ctx context.Context, statement *syntax.Explain) erro
 	if err != nil {
 		return err
 	}
+	if statement.Analyze {
+		x.call.TraceRead(analyze.Flow(plan, analyze.Fields(plan)))
+	}
 	c, profile, err := compileForProfile(plan)
 	if err != nil {
 		return err

@@ -5,8 +5,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -117,13 +119,22 @@ func ParseReport(encoded []byte) (*Report, error) {
 		Producer string   `json:"producer"`
 		Dataset  *Dataset `json:"dataset"`
 	}
-	switch err := json.Unmarshal(encoded, &event); {
-	case err != nil:
+	if err := json.Unmarshal(encoded, &event); err != nil {
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			return nil, malformed("%.200s cannot be a JSON %s", cmp.Or(mismatch.Field, "it"), mismatch.Value)
+		}
 		return nil, malformed("%.300s", err)
-	case event.Time == "" || event.Producer == "":
-		return nil, malformed("it needs an eventTime and a producer")
+	}
+	// Some clients leave the time zone out.
+	switch _, err := time.Parse("2006-01-02T15:04", event.Time[:min(len(event.Time), 16)]); {
+	case err != nil || event.Producer == "":
+		return nil, malformed("it needs a producer, and an eventTime such as 2025-03-01T09:00:00Z")
 	case event.Dataset == nil && event.Job.Name == "":
 		return nil, malformed("it needs a job with a name, or a dataset")
+	case !slices.Contains([]string{"", "START", "RUNNING", "COMPLETE", "ABORT", "FAIL", "OTHER"}, event.Type):
+		return nil, malformed("there is no eventType %.50q", event.Type)
+	case event.Type != "" && event.Run.ID == "":
+		return nil, malformed("with an eventType it needs a run with a runId")
 	}
 	return &event.Report, event.check()
 }

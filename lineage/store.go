@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"tarn/catalog"
 	"tarn/catalog/datatype"
 	"tarn/internal/postgres"
 )
@@ -49,44 +47,6 @@ func queueLinks(b *pgx.Batch, source, target string, links []Link) {
 func encode(document any) []byte {
 	encoded, _ := json.Marshal(document) // plain data always encodes
 	return encoded
-}
-
-// FollowColumns has a table's links follow its columns. Renamed holds each earlier name by its new one. The links of a
-// dropped column stay, since data has flowed through it, but under a name that no later column can have.
-func FollowColumns(ctx context.Context, tx pgx.Tx, table catalog.ID, before, after []datatype.Field, renamed map[string]string) error {
-	moved := map[string]string{}
-	for _, column := range before {
-		if datatype.FieldIndex(after, column.Name) < 0 {
-			moved[storable(column.Name)] = uuid.NewString()
-		}
-	}
-	for to, from := range renamed {
-		moved[storable(from)] = to
-	}
-	if len(moved) == 0 {
-		return nil
-	}
-	rows, _ := tx.Query(ctx, `DELETE FROM lineage_links WHERE source = $1 OR target = $1 RETURNING *`, table) // ForEachRow returns the error
-	var ends [2]string
-	var link Link
-	links := map[[2]string][]Link{}
-	_, err := pgx.ForEachRow(rows, []any{&ends[0], &ends[1], &link.From, &link.To}, func() error {
-		for i, column := range []*string{&link.From, &link.To} {
-			if name, ok := moved[*column]; ok && ends[i] == string(table) {
-				*column = name
-			}
-		}
-		links[ends] = append(links[ends], link)
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	var b pgx.Batch
-	for ends, between := range links {
-		queueLinks(&b, ends[0], ends[1], between)
-	}
-	return tx.SendBatch(ctx, &b).Close()
 }
 
 // Store reads lineage. Writes go through their callers' transactions.

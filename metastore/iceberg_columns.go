@@ -6,6 +6,7 @@ import (
 
 	"tarn/catalog"
 	"tarn/format/iceberg/metadata"
+	"tarn/lineage"
 )
 
 // followIceberg takes a table's masks and tags from one schema to the next, under the rules of ALTER TABLE. They are
@@ -47,6 +48,6 @@ func (e *edit) followIceberg(table *catalog.Object, base, next *metadata.Table, 
 			return err
 		}
 	}
-	e.followColumns(table, before.Columns, after.Columns, renamed)
+	e.followColumns(table, lineage.Reshaping{Before: before.Columns, After: after.Columns, Renamed: renamed})
 	return cmp.Or(e.reshape(table, before.Columns, after.Columns), e.requireMayShed(had, table.Protections(after.Columns)))
 }

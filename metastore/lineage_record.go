@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"tarn/catalog"
-	"tarn/catalog/datatype"
 	"tarn/dialect/analyze"
 	"tarn/lineage"
 )
@@ -36,6 +35,13 @@ func (c *Call) TraceRead(sources []*analyze.Source) {
 
 // TraceDefinition has a view's or function's sources recorded with the call's next change, which defines it.
 func (c *Call) TraceDefinition(kind catalog.Kind, name catalog.Name, sources []*analyze.Source) {
+	present := c.snapshot.Find(kind, name)
+	for _, claim := range c.permits { // a function that runs no query leaves no mark in a plan, yet the definition needs it
+		direct := claim.Through == "" || present != nil && claim.Through == present.ID
+		if function := c.snapshot.Object(claim.Object); direct && function != nil && function.Kind == catalog.Function {
+			sources = append(sources, &analyze.Source{Name: function.FullName(), Function: true})
+		}
+	}
 	c.trace = &trace{c.lineageSources(sources), func(s *catalog.Snapshot) *catalog.Object { return s.Find(kind, name) }}
 }
 
@@ -97,8 +103,9 @@ func (e *edit) commitTrace(c *Call) {
 	}
 }
 
+// commitLineage goes before the change's other effects, since its links may start at columns that the change takes away.
 func (e *edit) commitLineage(events ...lineage.Event) {
-	e.effects = append(e.effects, func(ctx context.Context, tx pgx.Tx) error {
+	e.effects = slices.Insert(e.effects, 0, func(ctx context.Context, tx pgx.Tx) error {
 		var b pgx.Batch
 		for _, event := range events {
 			event.Queue(&b)
@@ -114,9 +121,7 @@ func (c *Call) queueReadTrace(b *pgx.Batch) {
 	}
 }
 
-// followColumns keeps lineage in step with a change to a table's columns. Renamed holds each earlier name by its new one.
-func (e *edit) followColumns(table *catalog.Object, before, after []datatype.Field, renamed map[string]string) {
-	e.effects = append(e.effects, func(ctx context.Context, tx pgx.Tx) error {
-		return lineage.FollowColumns(ctx, tx, table.ID, before, after, renamed)
-	})
+// followColumns keeps lineage in step with a change to a table's columns.
+func (e *edit) followColumns(table *catalog.Object, change lineage.Reshaping) {
+	e.effects = append(e.effects, func(ctx context.Context, tx pgx.Tx) error { return change.Follow(ctx, tx, table.ID) })
 }

@@ -55,7 +55,10 @@ func lineageRows(
 			if event.Job != "" {
 				head = append(head[:4], nil, "JOB", event.Job, datatype.NullIfEmpty(event.Statement))
 			}
-			if event.Sources == nil {
+			event.Sources = slices.DeleteFunc(event.Sources, func(source lineage.Source) bool {
+				return source.Type == string(catalog.Function) && source.Links == nil // it gives no data
+			})
+			if len(event.Sources) == 0 {
 				event.Sources = []lineage.Source{{}}
 			}
 			for _, source := range event.Sources {

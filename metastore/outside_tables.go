@@ -12,6 +12,7 @@ import (
 	"tarn/catalog/datatype"
 	"tarn/format/delta"
 	"tarn/internal/errs"
+	"tarn/lineage"
 	"tarn/storage"
 )
 
@@ -203,7 +204,7 @@ func (e *edit) redefine(table *catalog.Object, before, after *catalog.Body) erro
 	}
 	table.Securable = table.Clone()
 	table.Updated = e.stamp()
-	e.followColumns(table, before.Columns, after.Columns, nil)
+	e.followColumns(table, lineage.Reshaping{Before: before.Columns, After: after.Columns})
 	if err := e.reshape(table, before.Columns, after.Columns); err != nil {
 		return err
 	}

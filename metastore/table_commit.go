@@ -10,6 +10,7 @@ import (
 	"tarn/catalog/store"
 	"tarn/format"
 	"tarn/internal/errs"
+	"tarn/lineage"
 	"tarn/storage"
 )
 
@@ -108,7 +109,7 @@ func (w *TableWrite) reshape(e *edit, table *catalog.Object) error {
 			table.ColumnTags = merged(table.ColumnTags, map[string]catalog.Tags{catalog.Fold(to): tags}, nil)
 		}
 	}
-	e.followColumns(table, w.Columns, w.newBody.Columns, w.renamed)
+	e.followColumns(table, lineage.Reshaping{Before: w.Columns, After: w.newBody.Columns, Renamed: w.renamed, Restores: w.restored != nil})
 	return e.reshape(table, w.Columns, w.newBody.Columns)
 }
 

@@ -40,7 +40,8 @@ CREATE TABLE audit_cursors (
 -- The last checkpoint that each folder has been given.
 CREATE TABLE audit_deliveries (
     folder     text   PRIMARY KEY,
-    checkpoint bigint NOT NULL
+    checkpoint bigint NOT NULL,
+    seal       bytea  NOT NULL
 );
 
 CREATE FUNCTION refuse_audit_change() RETURNS trigger LANGUAGE plpgsql AS $$

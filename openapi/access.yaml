@@ -47,7 +47,8 @@ paths:
       parameters:
         - *type
         - *fullName
-        - {name: at, in: query, description: An earlier time to ask about., schema: {type: string, format: date-time}}
+        - {name: at, in: query, description: An earlier time to ask about., schema: {type: string, format: date-time},
+           x-go-type-skip-optional-pointer: false}
       responses:
         "200": {description: All of them., content: {application/json: {schema: {$ref: "#/components/schemas/AccessList"}}}}
   /api/tarn/v1/access/grants:

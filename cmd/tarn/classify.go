@@ -123,10 +123,12 @@ func (cl *classifier) classifyTable(ctx context.Context, table catalog.Name, col
 		s := suggestion{table.String(), *column[2], cl.tag, finding.Kind, finding.Matched, finding.Sampled, "suggested"}
 		if column[4] != nil {
 			s.Status = "has the key already"
+		} else if failures != nil { // the other columns would be refused alike
+			s.Status = "refused"
 		} else if cl.apply {
-			_, err := cl.query(ctx, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s SET TAGS (%s = %s)",
+			_, failures = cl.query(ctx, fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s SET TAGS (%s = %s)",
 				table.SQL(), datatype.QuoteName(s.Column), sqlText(s.Tag), sqlText(s.Value)))
-			s.Status, failures = map[bool]string{true: "applied", false: "refused"}[err == nil], errors.Join(failures, err)
+			s.Status = map[bool]string{true: "applied", false: "refused"}[failures == nil]
 		}
 		found = append(found, s)
 	}

@@ -162,7 +162,7 @@ type ListAccessParams struct {
 	FullName string `form:"full_name,omitempty" json:"full_name,omitempty"`
 
 	// At An earlier time to ask about.
-	At time.Time `form:"at,omitempty" json:"at,omitempty"`
+	At *time.Time `form:"at,omitempty" json:"at,omitempty"`
 }
 
 // TestGuardrailJSONRequestBody defines body for TestGuardrail for application/json ContentType.

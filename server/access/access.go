@@ -64,10 +64,10 @@ func (handlers) ListAccess(ctx context.Context, r api.ListAccessRequestObject) (
 		return nil, err
 	}
 	var all []metastore.Reach
-	if r.Params.At.IsZero() {
+	if r.Params.At == nil {
 		all, err = httpx.Call(ctx).WhoReaches(kind, name)
 	} else {
-		all, err = httpx.Call(ctx).WhoReached(ctx, kind, name, r.Params.At)
+		all, err = httpx.Call(ctx).WhoReached(ctx, kind, name, *r.Params.At)
 	}
 	return api.ListAccess200JSONResponse{Principals: httpx.Map(all, func(reach metastore.Reach) api.AccessHolder {
 		return api.AccessHolder{

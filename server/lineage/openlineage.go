@@ -44,16 +44,20 @@ func (handlers) ReportLineageBatch(ctx context.Context, r api.ReportLineageBatch
 		return nil, errs.BadValuef("A batch must have from 1 to %d events.", maxBatch)
 	}
 	var failed []api.OpenLineageFailure
+	var failure *errs.Error
 	for i, event := range *r.Body {
 		if err := report(ctx, event); err != nil {
-			failure := errs.From(err)
+			failure = errs.From(err)
 			failed = append(failed, api.OpenLineageFailure{
 				Index: i, Reason: failure.Error(), Retriable: failure.Code.Status() >= http.StatusInternalServerError,
 			})
 		}
 	}
-	if failed == nil {
+	switch len(failed) {
+	case 0:
 		return api.ReportLineageBatch204Response{}, nil
+	case len(*r.Body):
+		return nil, failure
 	}
 	return api.ReportLineageBatch200JSONResponse{
 		Status: "partial_success", FailedEvents: failed,

@@ -98,6 +98,7 @@ def test_a_sender_needs_the_access_that_it_claims(server, admin, schema):
 
     event = {"eventTime": "2025-01-01T00:00:00Z", "producer": "test", "job": {"namespace": "n", "name": "static"}}
     event |= {"inputs": [{"namespace": CATALOG, "name": raw}], "outputs": [{"namespace": CATALOG, "name": clean}]}
-    answer = user.http("POST", "/api/v1/lineage/batch", [{"job": 1}, event]).json()
-    assert [failed["index"] for failed in answer["failed_events"]] == [0]
+    malformed = [event | {"eventType": "FAIL", "run": {}}, event | {"eventTime": "yesterday"}]
+    answer = user.http("POST", "/api/v1/lineage/batch", [{"job": 1}, event, *malformed]).json()
+    assert [failed["index"] for failed in answer["failed_events"]] == [0, 2, 3]
     assert edges(user, clean) == [(raw, clean, [])]

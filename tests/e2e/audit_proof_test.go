@@ -81,6 +81,7 @@ func TestWhoHadAccessThen(t *testing.T) {
 		}
 	}
 	refused(admin, "access who c.s.u"+unborn, "did not exist at")
+	refused(admin, "access who c.s.u --at 0001-01-01", "did not exist at")
 	refused(admin, "access who c.s.u --at 9999-01-01", "yet to come")
 	refused(ana, "access who c.s.u"+moved, "lacks MANAGE")
 	admin.SQL("DROP CATALOG c CASCADE")

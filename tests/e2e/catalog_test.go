@@ -208,7 +208,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		{"PATCH", "U/external-locations/l", `{"read_only":true}`, 400, "read-only"},
 		{"PATCH", "U/catalogs/c", `{"isolation_mode":"ISOLATED"}`, 400, "isolation"},
 		{"PATCH", "U/catalogs/c", `{"storage_root":"s3://b"}`, 400, "managed location"},
-		{"POST", "U/catalogs", `{"name":"f","connection_name":"pg"}`, 400, "foreign"},
+		{"POST", "U/catalogs", `{"name":"f","connection_name":"pg"}`, 404, "CONNECTION_NOT_FOUND"},
 		{"DELETE", "U/catalogs/c", "", 400, "not empty"},
 		{"GET", "/api/2.0/fs/files/Volumes/c/s/v/%2E%2E/other", "", 400, ".."},
 		{"GET", "/api/2.0/fs/files/Volumes/c/s", "", 400, "names no volume"},

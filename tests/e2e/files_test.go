@@ -170,7 +170,7 @@ func TestExternalTablesWithoutALog(t *testing.T) {
 	l.write("c/k=3/c.csv", "id;name;at\n2.5;x;\n")
 	l.fails("SELECT id FROM c", "CAST_INVALID_INPUT")
 	l.write("c/k=3/c.csv", "id;name;at\n4;x;\n5;x\n")
-	l.fails("SELECT id FROM c", "[MALFORMED_RECORD_IN_PARSING] A line")
+	l.fails("SELECT id FROM c", "k=3/c.csv: A line of a CSV file")
 	l.write("spark.csv", `1,"say \"hi\""`)
 	l.expect(`SELECT * FROM read_files('$LAKE/spark.csv', format => 'csv', header => false, escape => '\\', schema => 'a INT, b STRING')`, `1 | say "hi"`)
 	l.fails("SELECT * FROM read_files('$LAKE/spark.csv', format => 'csv', dateFormat => 'dd')", "option dateformat")

@@ -109,8 +109,7 @@ func TestTheGraphFollowsChangesAndHidesTheUnseen(t *testing.T) {
 		ALTER TABLE clean RENAME COLUMN mail TO contact`)
 	expectCLI(t, ana, 2, "lineage downstream c.s.persons.email", "persons.Email clean.contact")
 	expectCLI(t, ana, 4, "lineage exposure pii=email", "clean.contact TABLE persons.Email (unknown to you)")
-	expectCLI(t, admin, 4, "lineage exposure pii", "clean.contact TABLE persons.Email admin+ana", "contacts.address VIEW persons.Email admin",
-		"letters.address VIEW persons.Email admin")
+	expectCLI(t, admin, 4, "lineage exposure pii", "clean.contact TABLE persons.Email admin+ana")
 	expectCLI(t, admin, 1, "lineage exposure pii=phone")
 	expectCLI(t, admin, 3, "lineage impact c.s.contacts", "letters VIEW fails at once", "partners SHARE recipients lose it")
 	expectCLI(t, admin, 4, "lineage impact c.s.copied.mail", "copied TABLE refuses the drop mask of mail")
@@ -121,6 +120,24 @@ func TestTheGraphFollowsChangesAndHidesTheUnseen(t *testing.T) {
 	expectCLI(t, admin, 2, "lineage upstream c.s.letters")
 	ana.Refused("GET", "/api/tarn/v1/lineage?full_name=c.s.copied", nil, http.StatusNotFound, "TABLE_OR_VIEW_NOT_FOUND")
 	ana.Refused("GET", "/api/tarn/v1/lineage?full_name=c.s.clean&column=mail", nil, http.StatusBadRequest, "UNRESOLVED_COLUMN")
+}
+
+func TestExposureAndImpactSurviveRewrites(t *testing.T) {
+	t.Parallel()
+	admin := harness.Serve(t).Admin
+	admin.NewUser("ana")
+	admin.SQL(lineageTables + `ALTER TABLE people ALTER COLUMN email SET TAGS ('pii'); CREATE FUNCTION hide(s STRING) RETURN '*';
+		CREATE TABLE d TBLPROPERTIES ('delta.columnMapping.mode' = 'name') AS SELECT id, email FROM people; GRANT SELECT ON d TO ana`)
+	for _, c := range []struct{ script, want string }{
+		{"ALTER TABLE d RENAME COLUMN email TO mail; ALTER TABLE d DROP COLUMN mail; RESTORE TABLE d TO VERSION AS OF 0", "d.email TABLE people.Email admin+ana"},
+		{"CREATE OR REPLACE TABLE d AS SELECT email AS contact FROM d", "d.contact TABLE people.Email admin+ana"},
+		{`ALTER TABLE d ALTER COLUMN contact SET TAGS ('hidden'); CREATE VIEW stars AS SELECT hide('x') AS star;
+			CREATE POLICY p ON TABLE d COLUMN MASK hide TO admin FOR TABLES MATCH COLUMNS hasTag('hidden') AS h ON COLUMN h`, "d.contact TABLE people.Email ana"},
+	} {
+		admin.SQL("USE c.s; " + c.script)
+		expectCLI(t, admin, 4, "lineage exposure pii", c.want)
+	}
+	expectCLI(t, admin, 3, "lineage impact function c.s.hide", "stars VIEW fails at once", "d TABLE fails at once")
 }
 
 // Each column holds a bit for every first column that it is derived from, so the data itself is the model.

@@ -44,7 +44,7 @@ error [INSUFFICIENT_PERMISSIONS] ana lacks MANAGE on TABLE shop.sales.orders. A 
 
 ana> ALTER TABLE orders SET TBLPROPERTIES ('delta.enableRowTracking' = true)
 ----
-error [UNSUPPORTED_FEATURE] The table property "delta.enableRowTracking" is not supported.
+error [UNSUPPORTED_FEATURE] Turning on delta.enableRowTracking in a table that has rows is not supported.
 
 ana> ALTER TABLE orders SET TAGS ('pii')
 ----
