@@ -68,7 +68,7 @@ func (s *Subject) Uphold(claim Claim) error {
 			return err
 		}
 	}
-	if s.terms(object) != claim.Terms || s.requireOpenLenders(object) != nil {
+	if s.terms(object) != claim.Terms || s.RequireOpenLenders(object) != nil {
 		return ErrTermsChanged
 	}
 	return nil

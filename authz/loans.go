@@ -6,9 +6,9 @@ import (
 	"tarn/catalog"
 )
 
-// requireOpenLenders refuses a shallow clone, which has the rows of its sources without their filters and masks,
+// RequireOpenLenders refuses a shallow clone, which has the rows of its sources without their filters and masks,
 // while one of those binds the caller.
-func (s *Subject) requireOpenLenders(table *catalog.Object) error {
+func (s *Subject) RequireOpenLenders(table *catalog.Object) error {
 	for _, loan := range table.Loans {
 		lender := s.snapshot.Lender(loan)
 		sealed := slices.ContainsFunc(lender.Seals, func(seal catalog.Seal) bool { return loan.Version < seal.Before && !s.Caller().Keeps(lender, seal) })

@@ -26,6 +26,19 @@ func withoutPath(err error) error {
 	return err
 }
 
+// refuseWrongSizes comes after skipping, so that a damaged file fails only the queries that need it.
+func (c *compiler) refuseWrongSizes(source *fileSource) {
+	for _, file := range source.Files {
+		if size, wrong := source.WrongSizes[file.Location]; wrong {
+			err := format.Unreadable(file.Location, nil, "it has %d bytes, and the table says %d", size, file.Size)
+			if analyze.Has[*analyze.Barrier](c.plan) {
+				err = withoutPath(err)
+			}
+			panic(err)
+		}
+	}
+}
+
 // nameFile adds to a query's failure which file has caused it, if one has. DuckDB has many ways to say that a file
 // is corrupt, so any message that is not understood may be one.
 func (e *Engine) nameFile(ctx context.Context, query worker.Query, err error) error {

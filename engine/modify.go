@@ -53,6 +53,8 @@ func (x *execution) modify(ctx context.Context, name catalog.Name, node *syntax.
 		change.Parameters["predicate"] = node.ConditionSQL
 	}
 	switch err = m.prepare(ctx, &change); {
+	case err != nil && write.Protected():
+		return write.Fail(withoutPath(err))
 	case err != nil:
 		return write.Fail(err)
 	case m.total == 0 && len(m.Columns) == len(table.Columns):
@@ -122,6 +124,9 @@ func (m *modification) prepare(ctx context.Context, change *format.Change) error
 	if err == nil && rows != nil && (rest != nil || m.counts[syntax.InsertRow] > 0 || partial != nil && m.counts[syntax.UpdateRow] > 0) {
 		change.Add, err = m.writeFiles(ctx, rows, layout, m.dir)
 	}
+	if err == nil && countWritten(change.Add) != m.rowsToWrite(rest, partial) {
+		err = format.CheckRowCounts(ctx, rowsOf(m.located).Store, rest)
+	}
 	change.Add = append(patched, change.Add...)
 	if err != nil || !layout.Feeds || len(m.touched) == 0 { // added files tell of inserts by themselves
 		return err
@@ -132,6 +137,18 @@ func (m *modification) prepare(ctx context.Context, change *format.Change) error
 	feed := &format.Table{Columns: append(slices.Clip(layout.Columns), format.Column{Field: format.ChangeType, Stored: format.ChangeType})}
 	change.Feed, err = m.writeFiles(ctx, rows, feed, m.dir)
 	return err
+}
+
+// rowsToWrite is how many rows the files that are not patched give, if each has as many as the table says.
+func (m *modification) rowsToWrite(copied, partial []format.File) int64 {
+	rows := m.counts[syntax.InsertRow]
+	for _, file := range copied {
+		rows += file.Rows - int64(m.touched[file.Number].dropped.GetCardinality())
+	}
+	for _, file := range partial {
+		rows += int64(m.touched[file.Number].updated.GetCardinality())
+	}
+	return rows
 }
 
 func (m *modification) only(files []format.File) *analyze.Table {

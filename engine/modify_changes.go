@@ -29,9 +29,7 @@ func (m *modification) findChanges(ctx context.Context, query analyze.Plan) (cha
 	if changes, m.scratch, err = m.writeScratch(ctx, query); changes == nil {
 		return nil, err
 	}
-	for _, file := range m.scratch {
-		m.total += file.Rows
-	}
+	m.total = countWritten(m.scratch)
 	_, err = m.run(ctx, worker.Query{SQL: fmt.Sprint("SELECT f0, f1 FROM ", changes.Source)}, m.tally)
 	return changes, err
 }
@@ -48,6 +46,13 @@ func (m *modification) writeScratch(ctx context.Context, plan analyze.Plan) (*an
 		return nil, nil, err
 	}
 	return &analyze.Table{Columns: layout.Fields(), Source: readerSQL(sqlgen.ReadUniformParquet(pathsOf(files)))}, files, nil
+}
+
+func countWritten(files []format.NewFile) (rows int64) {
+	for _, file := range files {
+		rows += file.Rows
+	}
+	return rows
 }
 
 func pathsOf(files []format.NewFile) (paths []string) {

@@ -112,6 +112,9 @@ func (m *modification) patchWave(ctx context.Context, request patch.Request, sou
 		return nil, nil, err
 	}
 	for i, result := range results {
+		if result.Damaged {
+			return nil, nil, format.Unreadable(files[i].Location, nil, "%s", result.Declined)
+		}
 		if result.Declined != "" {
 			slog.Debug("A file is written anew instead of being patched", "file", files[i].Location, "reason", result.Declined)
 			declined = append(declined, files[i])

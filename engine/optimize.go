@@ -34,7 +34,9 @@ type rewriting struct {
 
 func (e *Engine) beginRewrite(ctx context.Context, write *metastore.TableWrite, name catalog.Name, orderBy []string) (*rewriting, error) {
 	rows, arrangement, err := write.Stored(ctx, orderBy)
-	if err != nil {
+	if err != nil && write.Protected() {
+		return nil, withoutPath(err)
+	} else if err != nil {
 		return nil, err
 	}
 	r := &rewriting{Engine: e, write: write, table: e.relation(name, nil, rows), files: arrangement.Files, keys: arrangement.ClusterBy}
@@ -79,13 +81,16 @@ func (r *rewriting) rewrite(ctx context.Context, bin format.Bin, dir string) ([]
 	if err != nil {
 		return nil, r.withoutValues(err)
 	}
-	cube, written := format.Cube{Order: r.Order, ID: rand.Text()[:10]}, int64(0)
+	cube := format.Cube{Order: r.Order, ID: rand.Text()[:10]}
 	for i, file := range files {
-		if written += file.Rows; r.Order != "" {
+		if r.Order != "" {
 			files[i].Cube, files[i].Partition = cube, file.Partition[:len(file.Partition)-1]
 		}
 	}
-	if rows, known := bin.Rows(); known && rows != written {
+	if rows, known := bin.Rows(); known && rows != countWritten(files) {
+		if err := format.CheckRowCounts(ctx, rowsOf(table).Store, bin.Files()); err != nil {
+			return nil, r.withoutValues(err)
+		}
 		return nil, errs.Invalidf("DELTA_LOG_CORRUPT", "The table's files do not hold as many rows as its log says. Nothing was rewritten.")
 	}
 	return files, nil

@@ -46,6 +46,7 @@ const positionBits = 40
 var fileNumber = datatype.Field{Name: "file_index", Type: datatype.Long}
 
 func (c *compiler) scan(table *analyze.Table, source *fileSource) string {
+	c.refuseWrongSizes(source)
 	switch {
 	case len(source.Files) == 0:
 		return "(" + selectUsed(table.Columns, make([]bool, len(table.Columns)), 0) + " WHERE false)"

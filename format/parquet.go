@@ -37,6 +37,21 @@ func ReadParquet(ctx context.Context, store storage.Store, at storage.Location, 
 	})
 }
 
+// CheckRowCounts refuses a file that has more or fewer rows than its table says. It reads footers, and so is for when a sum is off.
+func CheckRowCounts(ctx context.Context, store storage.Store, files []File) error {
+	return Each(ctx, files, func(ctx context.Context, _ int, data File) error {
+		if data.Rows == 0 {
+			return nil
+		}
+		return ReadParquet(ctx, store, data.Location, func(reader *file.Reader) error {
+			if reader.NumRows() != data.Rows {
+				return Unreadable(data.Location, nil, "it has %d rows, and the table says %d", reader.NumRows(), data.Rows)
+			}
+			return nil
+		})
+	})
+}
+
 type seekingReader struct {
 	io.ReadSeeker
 	position sync.Mutex

@@ -92,7 +92,8 @@ func (c *Call) scanForeign(ctx context.Context, permit authz.ReadPermit, table *
 		if rows.Table, rows.Store, err = described.Files(ctx); err != nil {
 			return Rows{}, err
 		}
-		return rows, c.m.vouch(ctx, rows)
+		err = c.m.vouch(ctx, &rows)
+		return rows, err
 	}
 	rows.Batches = func(ctx context.Context, emit func(arrow.RecordBatch) error) error {
 		query, err := described.Relation.Whole()

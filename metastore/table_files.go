@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"tarn/catalog"
 	"tarn/format"
@@ -50,7 +51,7 @@ func (m *Metastore) externalRows(ctx context.Context, rows *Rows, spec folder.Sp
 	if rows.Table, err = rows.snapshot.Read(ctx, rows.Store); err != nil {
 		return err
 	}
-	return m.vouch(ctx, *rows)
+	return m.vouch(ctx, rows)
 }
 
 func (m *Metastore) externalSnapshot(ctx context.Context, log delta.Log, scope catalog.ID) (*delta.Snapshot, error) {
@@ -65,9 +66,9 @@ func (m *Metastore) externalSnapshot(ctx context.Context, log delta.Log, scope c
 
 // vouch refuses files, which other programs may have written, that the engine would misread. It opens local
 // ones by itself, and would follow links.
-func (m *Metastore) vouch(ctx context.Context, rows Rows) (err error) {
+func (m *Metastore) vouch(ctx context.Context, rows *Rows) (err error) {
 	if rows.root.Scheme() == "file" {
-		err = checkFiles(ctx, rows.Store, rows.Files)
+		rows.WrongSizes, err = checkFiles(ctx, rows.Store, rows.Files)
 	}
 	if err != nil || rows.NestedNames == nil {
 		return err
@@ -82,22 +83,30 @@ func (m *Metastore) vouch(ctx context.Context, rows Rows) (err error) {
 // listedFrom is how many files of one folder make listing it faster than asking for each.
 const listedFrom = 64
 
-func checkFiles(ctx context.Context, store storage.Store, files []format.File) error {
-	byFolder := map[storage.Location][]storage.Location{}
+// checkFiles also returns the wrong sizes that it comes across. A listing tells none.
+func checkFiles(ctx context.Context, store storage.Store, files []format.File) (map[storage.Location]int64, error) {
+	byFolder := map[storage.Location][]format.File{}
 	for _, file := range files {
-		byFolder[file.Location.Parent()] = append(byFolder[file.Location.Parent()], file.Location)
+		byFolder[file.Location.Parent()] = append(byFolder[file.Location.Parent()], file)
 	}
-	var unseen []storage.Location
+	var unseen []format.File
 	for dir, wanted := range byFolder {
 		var plain map[string]bool
 		if len(wanted) >= listedFrom {
 			plain = plainFiles(ctx, store, dir)
 		}
-		unseen = append(unseen, slices.DeleteFunc(wanted, func(file storage.Location) bool { return plain[file.Name()] })...)
+		unseen = append(unseen, slices.DeleteFunc(wanted, func(file format.File) bool { return plain[file.Location.Name()] })...)
 	}
-	return format.Each(ctx, unseen, func(ctx context.Context, _ int, file storage.Location) error {
-		if entry, err := store.Stat(ctx, file); err != nil || entry.IsDir {
-			return format.Unreadable(file, err, "it is missing")
+	var noting sync.Mutex
+	wrongSizes := map[storage.Location]int64{}
+	return wrongSizes, format.Each(ctx, unseen, func(ctx context.Context, _ int, file format.File) error {
+		switch entry, err := store.Stat(ctx, file.Location); {
+		case err != nil || entry.IsDir:
+			return format.Unreadable(file.Location, err, "it is missing")
+		case entry.Size != file.Size && file.Size > 0:
+			noting.Lock()
+			defer noting.Unlock()
+			wrongSizes[file.Location] = entry.Size
 		}
 		return nil
 	})

@@ -56,7 +56,8 @@ func (c *Call) Past(ctx context.Context, rows Rows, past catalog.Past) (Rows, er
 	if err != nil {
 		return Rows{}, err
 	}
-	return rows, c.m.vouch(ctx, rows)
+	err = c.m.vouch(ctx, &rows)
+	return rows, err
 }
 
 // RequireUnprotected refuses, and audits, what would get around a row filter or mask on rows. A path that has one
@@ -157,7 +158,7 @@ func (w *TableWrite) Restore(ctx context.Context, moment catalog.Moment) (before
 	}
 	then, err := w.restored.Read(ctx, w.store)
 	if err == nil {
-		err = checkFiles(ctx, w.store, then.Files)
+		_, err = checkFiles(ctx, w.store, then.Files)
 	}
 	if err == nil {
 		err = format.Each(ctx, then.Files, func(ctx context.Context, _ int, file format.File) error {

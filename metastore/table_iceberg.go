@@ -54,7 +54,8 @@ func (c *Call) scanIceberg(ctx context.Context, permit authz.ReadPermit, table *
 		return Rows{}, err
 	}
 	rows.WholeDigits = snapshot.WholeDigits()
-	return rows, c.m.vouch(ctx, rows)
+	err = c.m.vouch(ctx, &rows)
+	return rows, err
 }
 
 // icebergLedger is the [ledger] of an Iceberg table. Postgres decides its commits, wherever its files are.

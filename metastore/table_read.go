@@ -66,6 +66,8 @@ type Rows struct {
 	Scope string
 	// Copies is that cache wherever the files are, for those that the engine cannot read as they are stored.
 	Copies *cache.Cache
+	// WrongSizes holds the real size of files that were seen to have another than the table says. They must not be read.
+	WrongSizes map[storage.Location]int64
 	// WholeDigits bounds the digits before the point in some numeric columns of the files.
 	WholeDigits map[string]int
 	// Batches, if set, emits all rows each time that it is called.
@@ -114,7 +116,7 @@ func (c *Call) Scan(ctx context.Context, permit authz.ReadPermit) (Rows, error) 
 		rows.WholeDigits = rows.snapshot.WholeDigits()
 	}
 	if err == nil && (table.CatalogManaged || table.Loans != nil) {
-		err = c.m.vouch(ctx, rows)
+		err = c.m.vouch(ctx, &rows)
 	}
 	return rows, cmp.Or(c.pinCurrent(ctx, rows), err)
 }

@@ -19,6 +19,9 @@ func (w *TableWrite) Protected() bool { return w.call.subject.RequireUnprotected
 // Stored returns the table's rows without its filter and masks. They are only for [TableWrite.Rearrange]. With
 // orderBy, the arrangement has those columns as its clustering.
 func (w *TableWrite) Stored(ctx context.Context, orderBy []string) (rows Rows, arrangement format.Arrangement, err error) {
+	if err := w.call.subject.RequireOpenLenders(w.table); err != nil && w.call.Caller() != systemUser {
+		return Rows{}, arrangement, err
+	}
 	rows = w.call.m.rowsAt(w.store, w.root, w.table.ID)
 	if rows.Table, err = w.base.Read(ctx, w.store); err != nil {
 		return Rows{}, arrangement, err
@@ -34,7 +37,7 @@ func (w *TableWrite) Stored(ctx context.Context, orderBy []string) (rows Rows, a
 		}
 	}
 	if err == nil && (w.table.External || w.table.CatalogManaged || w.table.Loans != nil) {
-		err = w.call.m.vouch(ctx, rows)
+		err = w.call.m.vouch(ctx, &rows)
 	}
 	if err != nil {
 		return Rows{}, arrangement, err

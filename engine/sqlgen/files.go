@@ -27,10 +27,18 @@ func pathList(files []string) string {
 	return "string_split(" + Path(joined) + ", chr(10))"
 }
 
+// parquetOptions go with every read. Most writers leave NaN, the greatest number, out of the maximum by which DuckDB skips rows.
+const parquetOptions = "hive_partitioning = false, can_have_nan = true"
+
+// ReadParquetFile reads one file as it is.
+func ReadParquetFile(path string) string {
+	return "read_parquet(" + Path(path) + ", " + parquetOptions + ")"
+}
+
 // ReadUniformParquet reads files that all have the same columns. DuckDB plans it better than [ReadParquet],
 // which hides the files' row counts and statistics from it.
 func ReadUniformParquet(files []string) string {
-	return "read_parquet(" + pathList(files) + ", hive_partitioning = false)"
+	return "read_parquet(" + pathList(files) + ", " + parquetOptions + ")"
 }
 
 // ReadParquet reads a table's stored columns from files, of which there is at least one. It names each
@@ -48,7 +56,7 @@ func ReadParquet(files []string, table *format.Table, rows int64) string {
 			schema = append(schema, key+": "+storedField(fmt.Sprint("f", i), column.Stored.Type, column.FieldID, table))
 		}
 	}
-	options := "hive_partitioning = false"
+	options := parquetOptions
 	if rows > 0 {
 		options += fmt.Sprintf(", explicit_cardinality = %d", rows)
 	}

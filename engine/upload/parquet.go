@@ -42,11 +42,7 @@ func (f *ParquetFile) AddLeaves(batch arrow.RecordBatch) error {
 }
 
 // SchemaSQL is a query whose schema goes to [ParquetFile.Read].
-func (f *ParquetFile) SchemaSQL() string { return "SELECT * FROM " + f.reader() + " LIMIT 0" }
-
-func (f *ParquetFile) reader() string {
-	return "read_parquet(" + sqlgen.Path(f.Path) + ", hive_partitioning = false)"
-}
+func (f *ParquetFile) SchemaSQL() string { return "SELECT * FROM " + sqlgen.ReadParquetFile(f.Path) + " LIMIT 0" }
 
 // Read returns the file's columns and a subquery for its rows. That fails on a value that its column, or
 // the one of the same name in target, would not hold exactly.
@@ -67,7 +63,7 @@ func (f *ParquetFile) Read(schema *arrow.Schema, options Options, target []datat
 		}
 		columns, values, aliases = append(columns, datatype.Field{Name: field.Name, Type: t}), append(values, converted), append(aliases, value)
 	}
-	sql = fmt.Sprintf("(SELECT %s FROM %s AS upload(%s))", strings.Join(values, ", "), f.reader(), strings.Join(aliases, ", "))
+	sql = fmt.Sprintf("(SELECT %s FROM %s AS upload(%s))", strings.Join(values, ", "), sqlgen.ReadParquetFile(f.Path), strings.Join(aliases, ", "))
 	return columns, sql, options.CheckText(columns)
 }
 

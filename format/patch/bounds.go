@@ -142,7 +142,7 @@ func (b *bounds) statistics() statistics {
 }
 
 func (b *bounds) describe(t datatype.Type) format.ColumnStats {
-	if !b.known() || t.Kind == datatype.KindBinary || t.Kind == datatype.KindString && !(utf8.Valid(b.low) && utf8.Valid(b.high)) {
+	if !b.known() || t.Kind == datatype.KindBinary || t.Kind == datatype.KindString && (!utf8.Valid(b.low) || !utf8.Valid(b.high)) {
 		return format.ColumnStats{Nulls: b.nulls}
 	}
 	return format.ColumnStats{Nulls: b.nulls, Bounded: true, Min: b.spell(b.low, t), Max: b.spell(b.high, t)}

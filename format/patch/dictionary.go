@@ -24,7 +24,7 @@ type dictionary struct {
 
 func (d *dictionary) load(c *coder, p page) (err error) {
 	header := p.Dictionary.V
-	if header.Encoding != parquet.Plain && header.Encoding != parquet.PlainDictionary || c.physical == parquet.Boolean {
+	if header.Encoding != parquet.Plain && header.Encoding != parquet.PlainDictionary || c.physical == parquet.Boolean { //nolint:staticcheck // old files have it
 		return errors.New("a dictionary is not plain")
 	}
 	if d.data, err = c.decompress(d.data, p); err != nil {

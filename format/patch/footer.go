@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -22,8 +23,23 @@ type footer struct {
 	Schema    thrift.Slice[parquet.SchemaElement] `thrift:"2,required"`
 	Rows      int64                               `thrift:"3,required"`
 	Groups    thrift.Slice[rowGroup]              `thrift:"4,required"`
+	Notes     thrift.Slice[note]                  `thrift:"5,optional"`
 	CreatedBy string                              `thrift:"6,optional"`
 	Orders    thrift.Slice[parquet.ColumnOrder]   `thrift:"7,optional"`
+}
+
+// note is an entry of the key-value metadata. To Spark, an empty value is not a missing one.
+type note struct {
+	Key   string              `thrift:"1,required"`
+	Value thrift.Null[string] `thrift:"2,optional"`
+}
+
+// lastingNotes start the keys that tell of the writer, the schema or the calendar. Any other may tell of rows: pandas
+// counts them, GeoParquet bounds them, and Arrow's schema has a copy of both.
+var lastingNotes = []string{"org.apache.spark.", "com.databricks.spark.", "writer.", "iceberg.schema", "parquet.avro.schema"}
+
+func (n note) mayGoStale() bool {
+	return !slices.ContainsFunc(lastingNotes, func(start string) bool { return strings.HasPrefix(n.Key, start) })
 }
 
 type rowGroup struct {
@@ -113,6 +129,7 @@ func (s *source) readFooter(room int64) error {
 	if err := thrift.Unmarshal(compact, encoded, &s.footer); err != nil {
 		return err
 	}
+	s.Notes = slices.DeleteFunc(s.Notes, note.mayGoStale)
 	s.unifyOrders()
 	return nil
 }

@@ -41,6 +41,9 @@ func (j *job) run(ctx context.Context) (_ Result, err error) {
 		return Result{}, err
 	}
 	defer j.source.Close()
+	if err := j.source.verify(); err != nil {
+		return Result{}, err
+	}
 	if j.leaves, err = j.source.leaves(j.Schema, j.IDs); err != nil {
 		return Result{}, err
 	}
@@ -107,7 +110,7 @@ func (j *job) check() error {
 			return errCorrupt
 		}
 	}
-	if rows != j.File.Rows {
+	if rows != j.Rows {
 		return errors.New("the file does not have as many rows as its table says")
 	}
 	return nil

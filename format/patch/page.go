@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"math/bits"
 	"slices"
 
@@ -25,6 +26,7 @@ type pageHeader struct {
 	Type             parquet.PageType              `thrift:"1,required"`
 	UncompressedSize int32                         `thrift:"2,required"`
 	Size             int32                         `thrift:"3,required"`
+	Checksum         thrift.Null[int32]            `thrift:"4,optional"`
 	Data             thrift.Null[dataHeader]       `thrift:"5,optional"`
 	Dictionary       thrift.Null[dictionaryHeader] `thrift:"7,optional"`
 }
@@ -54,7 +56,7 @@ func (p page) uncompressedSize() int64 {
 
 // indexed reports whether the page's values are indices into its chunk's dictionary.
 func (p page) indexed() bool {
-	return p.Data.V.Encoding == parquet.RLEDictionary || p.Data.V.Encoding == parquet.PlainDictionary
+	return p.Data.V.Encoding == parquet.RLEDictionary || p.Data.V.Encoding == parquet.PlainDictionary //nolint:staticcheck // old files have it
 }
 
 func splitPages(chunk []byte) (pages []page, _ error) {
@@ -204,6 +206,9 @@ func (c *coder) compress(out *[]byte, header pageHeader, body []byte) (page, err
 		c.compressed = codec.Encode(c.compressed, body)
 	}
 	header.UncompressedSize, header.Size = int32(len(body)), int32(len(c.compressed))
+	if header.Checksum.Valid {
+		header.Checksum.V = int32(crc32.ChecksumIEEE(c.compressed))
+	}
 	encoded, err := thrift.Marshal(compact, &header)
 	start := len(*out)
 	*out = append(append(*out, encoded...), c.compressed...)

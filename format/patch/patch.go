@@ -61,7 +61,9 @@ func (p *Positions) UnmarshalText(text []byte) error {
 
 // Result describes a patched file, or says why there is none.
 type Result struct {
-	Declined   string
+	Declined string
+	// Damaged is set if it was declined for a wrong checksum, which the engine would not notice.
+	Damaged    bool
 	Size, Rows int64
 	Columns    []ColumnStats
 }
@@ -108,7 +110,7 @@ func (p *Patcher) Run(ctx context.Context, request *Request) ([]Result, error) {
 			defer p.files.Release(1)
 			j := &job{Request: request, File: file, room: p.room, ahead: max(1, p.threads/len(request.Files))}
 			if err := errs.Guard(func() (err error) { results[i], err = j.run(ctx); return err }); err != nil {
-				results[i] = Result{Declined: err.Error()}
+				results[i] = Result{Declined: err.Error(), Damaged: errors.Is(err, errChecksum)}
 				_ = os.Remove(file.Target) // if it was begun; its folder is scratch anyway
 			}
 			return nil

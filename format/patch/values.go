@@ -45,13 +45,13 @@ func (j *job) readValues(positions []uint64) (newValues, error) {
 }
 
 func (r *valueReader) readFile(path string) error {
-	file, err := open(path, r.job.room)
+	file, err := open(path, r.room)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	for _, group := range file.Groups {
-		if b, known := boundsIn(group.Chunks[0].Meta); known && (b.low == nil || integer(b.high) < r.Locator || integer(b.low) >= r.Locator+r.File.Rows) {
+		if b, known := boundsIn(group.Chunks[0].Meta); known && (b.low == nil || integer(b.high) < r.Locator || integer(b.low) >= r.Locator+r.Rows) {
 			continue
 		}
 		places, err := r.places(file, group)
@@ -75,7 +75,7 @@ func (r *valueReader) places(file *source, group rowGroup) ([]int, error) {
 			return
 		}
 		position := uint64(integer(locator) - r.Locator)
-		if position >= uint64(r.File.Rows) {
+		if position >= uint64(r.Rows) {
 			return
 		}
 		place, found := next, next < len(r.positions) && r.positions[next] == position // they mostly come in order
@@ -96,7 +96,7 @@ func (r *valueReader) readColumn(file *source, group rowGroup, number, column in
 	var kept []byte
 	news := r.news[column]
 	err := r.each(file, group, number, func(row int, value []byte) {
-		if places[row] < 0 || value == nil || r.size > r.job.room {
+		if places[row] < 0 || value == nil || r.size > r.room {
 			return
 		}
 		if len(kept)+len(value) > cap(kept) {
@@ -105,7 +105,7 @@ func (r *valueReader) readColumn(file *source, group rowGroup, number, column in
 		kept, r.size = append(kept, value...), r.size+int64(len(value))
 		news[places[row]] = kept[len(kept)-len(value):]
 	})
-	if err == nil && r.size > r.job.room {
+	if err == nil && r.size > r.room {
 		return errTooLarge
 	}
 	return err
@@ -113,7 +113,7 @@ func (r *valueReader) readColumn(file *source, group rowGroup, number, column in
 
 // each visits the rows of a chunk. A value lasts only for its visit.
 func (r *valueReader) each(file *source, group rowGroup, number int, visit func(row int, value []byte)) error {
-	pages, err := r.load(file, file.leaf(number), group.Chunks[number].Meta, r.job.room)
+	pages, err := r.load(file, file.leaf(number), group.Chunks[number].Meta, r.room)
 	if err != nil {
 		return err
 	}

@@ -43,6 +43,14 @@ ana> SELECT count(*) FROM other.cc
 ----
 error [INSUFFICIENT_PERMISSIONS] main.other.cc is a shallow clone, and cannot be read while a row filter or column mask on its source binds ana.
 
+admin> OPTIMIZE other.c FULL
+----
+error [INSUFFICIENT_PERMISSIONS] main.other.c is a shallow clone, and cannot be read while a row filter or column mask on its source binds admin.
+
+admin> REORG TABLE other.c APPLY (PURGE)
+----
+error [INSUFFICIENT_PERMISSIONS] main.other.c is a shallow clone, and cannot be read while a row filter or column mask on its source binds admin.
+
 ben> CREATE TABLE mine SHALLOW CLONE t
 ----
 error [INSUFFICIENT_PERMISSIONS] CLONE is refused while a row filter or column mask on main.default.t binds ben.
