@@ -34,6 +34,8 @@ type Partition []PartitionValue
 // PartitionValue is what a partition column must be.
 type PartitionValue struct {
 	Column string `json:"column"`
+	// Stored is what files called the column when it was shared. It tells that column from a later one of its name.
+	Stored string `json:"stored,omitempty"`
 	Like   bool   `json:"like,omitempty"`
 	// Value is nil for NULL, and if the recipient's property named by Property gives it.
 	Value    *string `json:"value,omitempty"`

@@ -81,13 +81,15 @@ func (p *postgres) Schemas(ctx context.Context) ([]string, error) {
 		WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' AND has_schema_privilege(oid, 'USAGE')`)
 }
 
-// readable picks the relations c of a schema n that the connection's user may read.
+// readable picks the relations c of a schema n that the connection's user may read. Partitions and other children are left
+// out: their rows are their parent's too, and under a second name would escape its filter and masks.
 func (p *postgres) readable(schema string) string {
 	privilege := "has_any_column_privilege"
 	if p.Type == Redshift {
 		privilege = "has_table_privilege"
 	}
-	return fmt.Sprintf(`n.nspname = %s AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND %s(c.oid, 'SELECT')`, p.text(schema), privilege)
+	return fmt.Sprintf(`n.nspname = %s AND c.relkind IN ('r', 'p', 'v', 'm', 'f') AND %s(c.oid, 'SELECT')
+		AND NOT EXISTS (SELECT 1 FROM pg_catalog.pg_inherits i WHERE i.inhrelid = c.oid)`, p.text(schema), privilege)
 }
 
 const postgresRelations = ` FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace `

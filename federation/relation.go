@@ -57,19 +57,26 @@ type column struct {
 	indexed func(value string) string
 }
 
-// addColumn also starts a new table, if the last one has another name.
+// addColumn also starts a new table, if the last one has another name. Of columns that differ only in case, the lowercase one stays.
 func addColumn(tables []*Table, l *link, db database, of Table, c column) []*Table {
 	if len(tables) == 0 || tables[len(tables)-1].Name != of.Name {
 		of.Relation = &Relation{link: l, db: db, table: &of}
 		tables = append(tables, &of)
 	}
 	table := tables[len(tables)-1]
-	if c.read == "" {
-		c.Type = datatype.String
-		table.cannotRead(len(table.Columns), c.origin.Type)
+	at := datatype.FieldIndex(table.Columns, c.Name)
+	if at < 0 {
+		at = len(table.Columns)
+		table.Columns, table.Origin.Columns = append(table.Columns, c.Field), append(table.Origin.Columns, c.origin)
+		table.Relation.columns = append(table.Relation.columns, c)
+	} else if c.Name < table.Columns[at].Name {
+		return tables
 	}
-	table.Columns, table.Origin.Columns = append(table.Columns, c.Field), append(table.Origin.Columns, c.origin)
-	table.Relation.columns = append(table.Relation.columns, c)
+	if delete(table.Unreadable, at); c.read == "" {
+		c.Type = datatype.String
+		table.cannotRead(at, c.origin.Type)
+	}
+	table.Columns[at], table.Origin.Columns[at], table.Relation.columns[at] = c.Field, c.origin, c
 	return tables
 }
 

@@ -49,6 +49,8 @@ type Call struct {
 	// trace is the lineage of the statement with the id statementID, until that is recorded.
 	trace       *trace
 	statementID string
+	// sharedRead is the table whose files a recipient is being given.
+	sharedRead *catalog.Object
 	// entered are the views and functions that the call is inside, outermost first.
 	entered    []*catalog.Object
 	expansions int
@@ -87,12 +89,18 @@ func (c *Call) CallerGroups() (names []string) {
 // Run runs work, which calls operations, and then makes their audit records durable. Nothing that work
 // learned may leave the process unless Run returns nil or work's own error. If the call's snapshot is
 // superseded before work has changed anything, work runs again on a newer one.
-func (c *Call) Run(work func() error) error { return c.confirm(c.persevere(work), c.m.log.Record) }
+func (c *Call) Run(work func() error) error {
+	err := c.persevere(work)
+	if err == nil && c.sharedRead != nil {
+		return c.confirm(nil, c.recordSharedRead)
+	}
+	return c.confirm(err, c.m.log.Record)
+}
 
 func (c *Call) persevere(work func() error) error {
 	err := c.attempt(work)
 	for restarts := 0; errors.Is(err, store.ErrSuperseded) && !c.changed && restarts < maxRestarts+c.discovered.restarts; restarts++ {
-		c.unrecorded, c.permits, c.trace, c.expansions = nil, nil, nil, 0
+		c.unrecorded, c.permits, c.trace, c.sharedRead, c.expansions = nil, nil, nil, nil, 0
 		if err = c.refresh(); err == nil {
 			err = c.attempt(work)
 		}

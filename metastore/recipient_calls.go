@@ -58,6 +58,9 @@ func (c *Call) RecipientProperty(key string) (*string, error) {
 	if c.request.visit == nil {
 		return nil, nil
 	}
+	if err := c.requireOwnDefinitions(); err != nil {
+		return nil, err
+	}
 	value, err := c.request.visit.property(key)
 	return &value, err
 }
@@ -78,16 +81,21 @@ func errMissingProperty() error {
 	return errs.Invalidf(missingPropertyClass, "The recipient lacks a property that decides what it may read. The provider must set it.")
 }
 
-// Identity is whom current_user() and is_member() describe. A recipient is in no group, and so could be shown more than
-// the share's owner is: only the owner's own views and functions may ask about one.
+// Identity is whom current_user() and is_member() describe. A recipient is in no group.
 func (c *Call) Identity() (name string, groups []string, _ error) {
 	if c.request.visit == nil {
 		return c.Actor(), c.CallerGroups(), nil
 	}
+	return c.Actor(), nil, c.requireOwnDefinitions()
+}
+
+// requireOwnDefinitions lets only the views and functions of the share's owner ask about a recipient. Another's could
+// show it more than they show that owner, who chooses its name and properties.
+func (c *Call) requireOwnDefinitions() error {
 	for _, object := range c.entered {
 		if !c.subject.Caller().Is(object.Owner) {
-			return "", nil, errs.Deniedf("%s depends on who reads it, so only its owner can share it.", object.SQL())
+			return errs.Deniedf("%s depends on who reads it, so only its owner can share it.", object.SQL())
 		}
 	}
-	return c.Actor(), nil, nil
+	return nil
 }

@@ -1,14 +1,59 @@
 package metastore
 
 import (
+	"context"
 	"slices"
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
 	"tarn/dialect/bounds"
 	"tarn/dialect/scalar"
+	"tarn/format"
 	"tarn/internal/errs"
 )
+
+// bindPartitions notes how the table stores each column that an update names. It leaves refusals to the change itself.
+func (c *Call) bindPartitions(ctx context.Context, update *ShareUpdate) error {
+	table := c.snapshot.Find(update.Kind, update.Name)
+	if len(update.Partitions) == 0 || table == nil || !hasDeltaLog(table) || c.subject.RequireShareable(table) != nil {
+		return nil
+	}
+	permit, err := c.subject.Read(table)
+	if err != nil {
+		return err
+	}
+	rows, err := c.Scan(ctx, permit)
+	if err != nil {
+		return err
+	}
+	update.Partitions = slices.Clone(update.Partitions)
+	for i, partition := range update.Partitions {
+		update.Partitions[i] = slices.Clone(partition)
+		for j, value := range partition {
+			update.Partitions[i][j].Stored = storedName(rows.Table, value.Column)
+		}
+	}
+	return nil
+}
+
+// storedName is empty if there is no such column.
+func storedName(layout *format.Table, column string) string {
+	if i := datatype.FieldIndex(layout.Fields(), column); i >= 0 {
+		return layout.Columns[i].Stored.Name
+	}
+	return ""
+}
+
+// requireSameColumns closes a version in which a name no longer means the column that was shared.
+func requireSameColumns(partitions []catalog.Partition, layout *format.Table) error {
+	for _, value := range slices.Concat(partitions...) {
+		if storedName(layout, value.Column) != value.Stored {
+			return errs.Invalidf("INVALID_PARTITION_COLUMN", "The column %s has been renamed or replaced since it was shared. State the shared partitions again.",
+				datatype.QuoteName(value.Column))
+		}
+	}
+	return nil
+}
 
 // partitionFilter tells, from a file's partition values, whether it lies in one of a table's shared partitions. Columns
 // are the partition columns. Without property, which gives the recipient's, it only validates.

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"tarn/catalog"
-	"tarn/catalog/datatype"
 	"tarn/format"
 	"tarn/format/delta"
 	"tarn/internal/errs"
@@ -112,7 +110,7 @@ func (l *SharedLog) At(ctx context.Context, moment *catalog.Moment) (found Share
 func (l *SharedLog) Shares(layout *format.Table) (func(format.File) bool, error) {
 	_, partitions := layout.Split()
 	shared, err := partitionFilter(l.table.Terms.Partitions, (&format.Table{Columns: partitions}).Fields(), l.table.call.request.visit.property)
-	return func(file format.File) bool { return shared(file.Partition) }, err
+	return func(file format.File) bool { return shared(file.Partition) }, cmp.Or(err, requireSameColumns(l.table.Terms.Partitions, layout))
 }
 
 // VersionFrom returns the first version that was committed at or after a moment.
@@ -165,54 +163,4 @@ func (l *SharedLog) Commits(ctx context.Context, from catalog.Moment, to *catalo
 		})
 	}
 	return commits, err
-}
-
-// WithDroppedColumns returns those of a version's files that hold a column which it does not have.
-func (l *SharedLog) WithDroppedColumns(ctx context.Context, version SharedVersion, files []format.File) (found []format.File, _ error) {
-	suspect, err := version.MayHoldOtherColumns()
-	if err != nil {
-		return nil, err
-	}
-	var suspects []format.File
-	for _, file := range files {
-		if suspect(file) {
-			suspects = append(suspects, file)
-		}
-	}
-	schemas, err := l.table.call.m.scans.footers.Schemas(ctx, l.rows.Store, l.rows.Scope, suspects)
-	if err != nil {
-		return nil, err
-	}
-	var stored []datatype.Field
-	for _, column := range version.Table.Columns {
-		stored = append(stored, column.Stored)
-	}
-	for i, schema := range schemas {
-		for _, field := range schema.Fields() {
-			t, err := datatype.FromArrow(field.Type)
-			bookkeeping := field.Name == format.ChangeType.Name || strings.HasPrefix(field.Name, "_row-id-col-") ||
-				strings.HasPrefix(field.Name, "_row-commit-version-col-")
-			if !bookkeeping && (err != nil || exceeds(datatype.Struct(datatype.Field{Name: field.Name, Type: t}), datatype.Struct(stored...))) {
-				found = append(found, suspects[i])
-				break
-			}
-		}
-	}
-	return found, nil
-}
-
-// exceeds reports whether a type has a field, at any depth, that another lacks.
-func exceeds(t, other datatype.Type) bool {
-	if t.IsNested() && t.Kind != other.Kind {
-		return true
-	}
-	for i, child := range t.Children() {
-		if t.Kind == datatype.KindStruct {
-			i = datatype.FieldIndex(other.Fields, t.Fields[i].Name)
-		}
-		if i < 0 || exceeds(child, other.Children()[i]) {
-			return true
-		}
-	}
-	return false
 }

@@ -54,6 +54,12 @@ func (c *Call) AlterShare(ctx context.Context, name catalog.Name, alteration Alt
 	if len(updates) > catalog.MaxSharedObjects {
 		return Info{}, errShareFull()
 	}
+	updates = slices.Clone(updates)
+	for i := range updates {
+		if err := c.bindPartitions(ctx, &updates[i]); err != nil {
+			return Info{}, c.record(objectAction("update", catalog.Share, name, "data_object", updates[i].Name.String()), err)
+		}
+	}
 	if len(updates) > 0 {
 		alteration.amend = func(ctx context.Context, e *edit, share *catalog.Object, body *catalog.Body) (err error) {
 			body.Shared = slices.DeleteFunc(slices.Clone(body.Shared), func(s catalog.Shared) bool { return e.snapshot.Securable(s.Object) == nil })

@@ -82,6 +82,9 @@ func (x *reading) listChanges(ctx context.Context, asked Changes, commits []delt
 	if err != nil {
 		return err
 	}
+	if x.withheld, err = x.log.WithheldIn(ctx, commits); err != nil {
+		return err
+	}
 	last := len(commits) - 1
 	// The format must do for every version.
 	for _, shape := range shapes {
@@ -136,15 +139,16 @@ func (x *reading) listCommit(ctx context.Context, asked Changes, changed delta.C
 	if !shape.Thins() && slices.ContainsFunc(changed.Files, func(file delta.ChangedFile) bool { return file.Deleted != nil }) {
 		lacks = "deletionVectors"
 	}
+	private := x.table.Loans != nil || slices.ContainsFunc(changed.Files, func(file delta.ChangedFile) bool { return x.withheld[file.Location] })
 	switch {
-	case lacks == "" && x.table.Loans == nil || changed.Files == nil:
+	case lacks == "" && !private || changed.Files == nil:
 		for _, file := range changed.Files {
 			x.Entries = append(x.Entries, Entry{File: file.File, Action: file.Action, Layout: file.Layout, Commit: commit})
 		}
 		return nil
 	case !asked.Feed && slices.ContainsFunc(changed.Files, func(file delta.ChangedFile) bool { return file.Action == "remove" }):
 		// A copy is not the file that the client was once given.
-		if x.table.Loans != nil {
+		if private {
 			return errs.Invalidf("SHARING_STREAM_UNSUPPORTED", "A stream cannot follow version %d, which removes rows. Read the change feed.", commit.Version)
 		}
 		return errLacks(lacks)

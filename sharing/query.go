@@ -68,7 +68,7 @@ func (r Reader) Query(ctx context.Context, q Query) (*Answer, error) {
 func (x *reading) listFiles(ctx context.Context, q Query, from metastore.Bookmark) error {
 	var own []format.File
 	var commit *Commit
-	extract, wanted := &engine.Extract{Statement: engine.Statement{SQL: selectAll(x.table)}}, func(format.File) bool { return true }
+	extract, wanted := &engine.Extract{Statement: engine.Statement{SQL: x.rowsSQL}}, func(format.File) bool { return true }
 	if x.log == nil && from.Copy != "" {
 		x.Answer.Version = from.Version
 	} else if x.log != nil {
@@ -130,14 +130,18 @@ func (x *reading) divide(ctx context.Context, version metastore.SharedVersion, w
 			own = append(own, file)
 		}
 	}
-	if !x.table.Terms.History {
-		wider, err := x.log.WithDroppedColumns(ctx, version, own)
-		if err != nil {
-			return nil, nil, err
-		}
-		own, unfit = slices.DeleteFunc(own, among(wider)), append(unfit, wider...)
+	withheld, err := x.log.WithheldAt(ctx, version.Snapshot, own)
+	if err != nil {
+		return nil, nil, err
 	}
-	if !slices.ContainsFunc(unfit, wanted) {
+	own = slices.DeleteFunc(own, func(file format.File) bool {
+		if withheld[file.Location] {
+			unfit = append(unfit, file)
+		}
+		return withheld[file.Location]
+	})
+	// Their statistics cover what is not shared, which a client could find by trying hints.
+	if !slices.ContainsFunc(unfit, func(file format.File) bool { file.Statistics = nil; return wanted(file) }) {
 		return own, nil, nil
 	}
 	statement := engine.Statement{SQL: fmt.Sprintf("%s VERSION AS OF %d", selectAll(x.table), version.Version)}
@@ -179,6 +183,7 @@ func (x *reading) finish(ctx context.Context, question any, mark metastore.Bookm
 	number := func(n int64) string { return strconv.FormatInt(n, 10) }
 	x.table.Note("version", number(x.Answer.Version), "num_files", number(files), "num_bytes", number(bytes),
 		"materialized", strconv.FormatBool(x.copies != nil))
+	x.table.TraceRead()
 	var linksErr error
 	x.Links, linksErr = x.table.Links(ctx, x.copies...)
 	return cmp.Or(err, linksErr)

@@ -8,11 +8,13 @@ package sharing
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"tarn/catalog"
+	"tarn/catalog/datatype"
 	"tarn/engine"
 	"tarn/format"
 	"tarn/format/delta"
@@ -98,6 +100,10 @@ type reading struct {
 	// log is nil for all but a Delta table.
 	log    *metastore.SharedLog
 	copies []metastore.Materialization
+	// rowsSQL gives the rows of a table that has no log.
+	rowsSQL string
+	// withheld is set for changes.
+	withheld metastore.Withheld
 }
 
 func (r Reader) read(ctx context.Context, verb string, answer func(*reading) error) (*Answer, error) {
@@ -146,6 +152,21 @@ func (r Reader) Metadata(ctx context.Context, at *catalog.Moment) (*Answer, erro
 
 func selectAll(table *metastore.SharedTable) string { return "SELECT * FROM " + table.FullName().SQL() }
 
+// withoutVoid selects a table's columns with strings in the place of untyped NULLs, for which clients have no type.
+func withoutVoid(table *metastore.SharedTable, columns []datatype.Field) (_ []datatype.Field, sql string) {
+	if !datatype.Struct(columns...).Contains(datatype.KindNull) {
+		return columns, selectAll(table)
+	}
+	columns, items := slices.Clone(columns), make([]string, len(columns))
+	for i, column := range columns {
+		if items[i] = quoted(column.Name); column.Type.Contains(datatype.KindNull) {
+			columns[i].Type = column.Type.Replace(datatype.KindNull, datatype.String)
+			items[i] = fmt.Sprintf("CAST(%s AS %s) AS %[1]s", items[i], columns[i].Type)
+		}
+	}
+	return columns, "SELECT " + strings.Join(items, ", ") + " FROM " + table.FullName().SQL()
+}
+
 // describeQuery is for a table that can only be copied.
 func (x *reading) describeQuery(ctx context.Context, at *catalog.Moment) error {
 	if at != nil {
@@ -155,7 +176,9 @@ func (x *reading) describeQuery(ctx context.Context, at *catalog.Moment) error {
 	if err != nil {
 		return err
 	}
-	shape, err := delta.PlainShape(string(x.table.ID), signature.Columns)
+	var columns []datatype.Field
+	columns, x.rowsSQL = withoutVoid(x.table, signature.Columns)
+	shape, err := delta.PlainShape(string(x.table.ID), columns)
 	x.Answer.Version = x.table.Version
 	return cmp.Or(err, x.begin(shape))
 }

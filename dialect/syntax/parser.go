@@ -194,6 +194,8 @@ func (p *parser) unexpected(expected string) *errs.Error {
 	found := fmt.Sprintf("at or near '%.60s'", p.source[t.start:t.end])
 	if t.kind == tokenEnd {
 		found = "at the end of the input"
+	} else if definesConnection(string(p.source)) {
+		found = "at text that may be a secret"
 	}
 	return p.source.Errorf(p.pos(), "PARSE_SYNTAX_ERROR", "Syntax error %s: expected %s.", found, expected)
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"tarn/catalog"
@@ -31,21 +29,73 @@ func VectorOf(file format.File) (*Vector, storage.Location) {
 	return found.deletionVector, found.file
 }
 
-// MayHoldOtherColumns returns a test that is false for the files which are known to have no column that the
-// snapshot lacks. Only their footers can tell for the rest.
-func (s *Snapshot) MayHoldOtherColumns() (func(format.File) bool, error) {
-	layout, err := s.Layout()
-	if err != nil {
-		return nil, err
-	}
+// NotKnownToFit returns the files that may hold a column which a layout lacks. Only their footers can tell, since another
+// writer can drop one without a trace in the snapshot. Fits remembers that one does not.
+func NotKnownToFit(layout *format.Table, files []format.File) (unknown []format.File, fits func(format.File)) {
 	current := fingerprint(layout)
-	highest, _ := strconv.Atoi(s.Metadata.Configuration[maxColumnIDProperty]) // absent without a mapping
-	dropped := s.Protocol.mapsColumns() && highest != strings.Count(s.Metadata.SchemaString, `"`+mappingKeyPrefix+`id"`)
-	return func(file format.File) bool {
-		logged, ok := file.Statistics.(*dataFile)
-		// A file without statistics may have been there before the log was.
-		return !ok || logged.Tags[layoutTag] != current && (dropped || logged.Stats == "")
-	}, nil
+	for _, file := range files {
+		if logged, ok := file.Statistics.(*dataFile); !ok || logged.Tags[layoutTag] != current && logged.fits.Load() != current {
+			unknown = append(unknown, file)
+		}
+	}
+	return unknown, func(file format.File) {
+		if logged, ok := file.Statistics.(*dataFile); ok {
+			logged.fits.Store(current)
+		}
+	}
+}
+
+// EachWhole visits the versions from first to last, each with those of some files that it is the first to have with no row
+// deleted. With removed, first also has those that were whole just before it. Versions that are gone are left out.
+func (h *History) EachWhole(
+	ctx context.Context, first, last int64, removed bool, files []format.File, visit func(*Snapshot, []format.File) error,
+) error {
+	if first = max(first, h.readable, h.Oldest-1); first > last {
+		return nil
+	}
+	pending, whole := map[storage.Location]format.File{}, []format.File(nil)
+	for _, file := range files {
+		pending[file.Location] = file
+	}
+	sight := func(at storage.Location, vector *Vector) {
+		if file, wanted := pending[at]; wanted && vector == nil {
+			whole = append(whole, file)
+			delete(pending, at)
+		}
+	}
+	since := first
+	if removed {
+		since = max(first-1, h.readable, h.Oldest-1)
+	}
+	state, err := h.Find(ctx, catalog.Moment{Version: since})
+	if err != nil {
+		return err
+	}
+	for file := range state.files() {
+		sight(file.location, file.DeletionVector)
+	}
+	report := func() (err error) {
+		if state.Version >= first && whole != nil {
+			err, whole = visit(state, whole), nil
+		}
+		return err
+	}
+	if err := report(); err != nil || len(pending)+len(whole) == 0 {
+		return err
+	}
+	return h.log.eachCommit(ctx, since+1, last, func(commit []byte) error {
+		state = state.fork()
+		err := cmp.Or(state.applyCommit(commit), eachAction(commit, func(entry action) {
+			if entry.Add != nil {
+				_, at := state.identify(entry.Add.Path)
+				sight(at, entry.Add.DeletionVector)
+			}
+		}))
+		if err != nil {
+			return err
+		}
+		return report()
+	})
 }
 
 // Changed is what one commit did to a table's rows and definition.

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tidwall/btree"
 
@@ -26,6 +27,8 @@ type dataFile struct {
 	appended    bool
 	wholeDigits map[string]int
 	ranges      sync.Map
+	// fits is the fingerprint of a layout that has all the columns in the file's footer.
+	fits atomic.Value
 }
 
 // Snapshot is a table at one version. It never changes.
