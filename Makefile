@@ -6,7 +6,7 @@ export TARN_BIN := $(CURDIR)/bin/tarn
 export TARN_STORES ?= $(CURDIR)/.stores
 
 .PHONY: build demo test test-long clients federation lint generate leaks spark-compare postgres stores
-.PHONY: bench bench-delta bench-delta-memory bench-iceberg bench-sharing bench-foreign bench-audit
+.PHONY: bench bench-delta bench-delta-memory bench-iceberg bench-sharing bench-foreign bench-audit bench-explorer tpcds
 
 build:
 	go build -o bin/tarn ./cmd/tarn
@@ -62,6 +62,13 @@ bench-sharing: postgres stores build
 
 bench-audit: postgres build
 	go test -count=1 -v -timeout 30m -tags bench -run TestTimeOneObjectsDay ./tests/e2e
+
+bench-explorer: postgres build
+	go test -count=1 -v -timeout 30m -tags bench -run TestExplorerWith100000Tables ./tests/e2e
+
+# Checks the answers of all 99 queries at scale factor 1.
+tpcds: postgres build
+	go test -count=1 -timeout 30m -tags bench -run TestTPCDSGivesDuckDBsAnswersAtFullScale ./tests/e2e
 
 # Compares queries on protected tables with the same on copies that hold only what is visible.
 leaks: postgres build

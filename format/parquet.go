@@ -3,10 +3,8 @@ package format
 import (
 	"context"
 	"errors"
-	"io"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -16,26 +14,11 @@ import (
 	"tarn/internal/errs"
 	"tarn/internal/memo"
 	"tarn/storage"
+	"tarn/storage/parquetfile"
 )
 
 // cachedColumns bounds [Footers] by the number of columns that its files have together.
 const cachedColumns = 500_000
-
-// ReadParquet opens a Parquet file for the length of a call to read.
-func ReadParquet(ctx context.Context, store storage.Store, at storage.Location, read func(*file.Reader) error) error {
-	content, err := store.Open(ctx, at)
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	return errs.Guard(func() error {
-		reader, err := file.NewParquetReader(&seekingReader{ReadSeeker: content})
-		if err != nil {
-			return err
-		}
-		return read(reader)
-	})
-}
 
 // CheckRowCounts refuses a file that has more or fewer rows than its table says. It reads footers, and so is for when a sum is off.
 func CheckRowCounts(ctx context.Context, store storage.Store, files []File) error {
@@ -43,27 +26,13 @@ func CheckRowCounts(ctx context.Context, store storage.Store, files []File) erro
 		if data.Rows == 0 {
 			return nil
 		}
-		return ReadParquet(ctx, store, data.Location, func(reader *file.Reader) error {
+		return parquetfile.Read(ctx, store, data.Location, func(reader *file.Reader) error {
 			if reader.NumRows() != data.Rows {
 				return Unreadable(data.Location, nil, "it has %d rows, and the table says %d", reader.NumRows(), data.Rows)
 			}
 			return nil
 		})
 	})
-}
-
-type seekingReader struct {
-	io.ReadSeeker
-	position sync.Mutex
-}
-
-func (r *seekingReader) ReadAt(into []byte, offset int64) (int, error) {
-	r.position.Lock()
-	defer r.position.Unlock()
-	if _, err := r.Seek(offset, io.SeekStart); err != nil {
-		return 0, err
-	}
-	return io.ReadFull(r, into)
 }
 
 // Footers remembers the schemas of Parquet files.
@@ -93,7 +62,7 @@ func (f Footers) Schemas(ctx context.Context, store storage.Store, scope string,
 		if schemas[i], _ = f.schemas.GetIfPresent(key); schemas[i] != nil {
 			return nil
 		}
-		err := ReadParquet(ctx, store, data.Location, func(reader *file.Reader) (err error) {
+		err := parquetfile.Read(ctx, store, data.Location, func(reader *file.Reader) (err error) {
 			schemas[i], err = pqarrow.FromParquet(reader.MetaData().Schema, nil, nil)
 			return err
 		})

@@ -8,11 +8,11 @@ import (
 	"io"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"tarn/internal/errs"
 	"tarn/storage"
+	"tarn/storage/parquetfile"
 )
 
 // parquetTail is the length of what follows a footer: its own length, and the magic bytes.
@@ -43,7 +43,7 @@ type patchedFile struct {
 }
 
 func (f *patchedFile) unmark(ctx context.Context, at storage.Location) error {
-	reader, err := file.NewParquetReader(&seekingReader{ReadSeeker: f.ReadSeekCloser})
+	reader, err := parquetfile.NewReader(f.ReadSeekCloser)
 	if err != nil {
 		return err
 	}

@@ -14,9 +14,9 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
-	"tarn/format"
 	"tarn/internal/errs"
 	"tarn/storage"
+	"tarn/storage/parquetfile"
 )
 
 const checkpointBatchRows, decodedRows = 8192, 1024
@@ -56,7 +56,7 @@ func (l Log) readActions(ctx context.Context, at storage.Location, tombstones bo
 			err = eachAction(lines, visit)
 		}
 	} else {
-		err = format.ReadParquet(ctx, l.Store, at, func(reader *file.Reader) error { return readAlongside(ctx, reader, tombstones, visit) })
+		err = parquetfile.Read(ctx, l.Store, at, func(reader *file.Reader) error { return readAlongside(ctx, reader, tombstones, visit) })
 	}
 	if errs.Is(err, errs.Internal) {
 		return corrupt("the checkpoint file %s is missing or corrupt", at.Name()).Because(err)

@@ -20,6 +20,7 @@ import (
 	"tarn/format"
 	"tarn/internal/errs"
 	"tarn/storage"
+	"tarn/storage/parquetfile"
 )
 
 const rowsPerBatch = 1 << 16
@@ -27,7 +28,7 @@ const rowsPerBatch = 1 << 16
 // eachRow visits some fields of a Parquet file's rows, in order, as values of package scalar. A field that the file
 // lacks has its value in absent. Without that, it is an error.
 func (s *Snapshot) eachRow(ctx context.Context, store storage.Store, at storage.Location, ids []int, absent []any, visit func([]any) error) error {
-	return format.ReadParquet(ctx, store, at, func(content *file.Reader) error {
+	return parquetfile.Read(ctx, store, at, func(content *file.Reader) error {
 		reader, err := pqarrow.NewFileReader(content, pqarrow.ArrowReadProperties{BatchSize: rowsPerBatch}, memory.DefaultAllocator)
 		if err != nil {
 			return err

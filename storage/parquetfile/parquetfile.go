@@ -20,12 +20,17 @@ func Read(ctx context.Context, store storage.Store, at storage.Location, read fu
 	}
 	defer content.Close()
 	return errs.Guard(func() error {
-		reader, err := file.NewParquetReader(&seekingReader{ReadSeeker: content})
+		reader, err := NewReader(content)
 		if err != nil {
 			return err
 		}
 		return read(reader)
 	})
+}
+
+// NewReader reads the footer of a file that is open already. It may panic on a corrupt one.
+func NewReader(content io.ReadSeeker) (*file.Reader, error) {
+	return file.NewParquetReader(&seekingReader{ReadSeeker: content})
 }
 
 type seekingReader struct {

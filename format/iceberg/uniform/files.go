@@ -14,13 +14,14 @@ import (
 	"tarn/format"
 	"tarn/internal/errs"
 	"tarn/storage"
+	"tarn/storage/parquetfile"
 )
 
 // inspect counts a file's rows, and refuses it if Iceberg's readers would misread it. They do so silently: a
 // column that they do not find is NULL.
 func (s Shape) inspect(ctx context.Context, store storage.Store, at storage.Location) (rows int64, _ error) {
 	var stored *arrow.Schema
-	err := format.ReadParquet(ctx, store, at, func(reader *file.Reader) (err error) {
+	err := parquetfile.Read(ctx, store, at, func(reader *file.Reader) (err error) {
 		rows = reader.NumRows()
 		stored, err = pqarrow.FromParquet(reader.MetaData().Schema, nil, nil)
 		return err

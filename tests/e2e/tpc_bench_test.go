@@ -1,4 +1,4 @@
-//go:build long
+//go:build bench
 
 package e2e
 
