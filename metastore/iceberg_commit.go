@@ -155,6 +155,11 @@ func (k *icebergCommit) put(ctx context.Context, m *Metastore, e *edit) error {
 	case k.state == k.base:
 		return nil
 	}
+	if k.base != nil && iceberg.KeepsLess(k.base, k.state) {
+		if err := e.subject.RequireManager(table); err != nil {
+			return err
+		}
+	}
 	before, err := m.body(ctx, table)
 	if err != nil {
 		return err

@@ -23,11 +23,12 @@ const (
 	maxFilterBytes         = 1 << 20
 )
 
-// plannedTasks is keyed by ids that are never used twice, so all metastores of a process can share it.
-var plannedTasks memo.Cache[catalog.ID, []planning.Task] = otter.Must(&otter.Options[catalog.ID, []planning.Task]{
-	MaximumWeight: cachedTasks, Weigher: func(_ catalog.ID, tasks []planning.Task) uint32 { return uint32(len(tasks)) },
-	ExpiryCalculator: otter.ExpiryAccessing[catalog.ID, []planning.Task](tasksKept),
-})
+func newPlannedTasks() memo.Cache[catalog.ID, []planning.Task] {
+	return otter.Must(&otter.Options[catalog.ID, []planning.Task]{
+		MaximumWeight: cachedTasks, Weigher: func(_ catalog.ID, tasks []planning.Task) uint32 { return uint32(len(tasks)) },
+		ExpiryCalculator: otter.ExpiryAccessing[catalog.ID, []planning.Task](tasksKept),
+	})
+}
 
 // ScanPlan is the files that a scan of a table must read.
 type ScanPlan struct {
@@ -110,7 +111,7 @@ func (p *ScanPlan) useCopy(id catalog.ID, files []format.File) {
 }
 
 func (c *Call) findTasks(ctx context.Context, plan ScanPlan, scan planning.Scan) ([]planning.Task, error) {
-	if tasks, ok := plannedTasks.GetIfPresent(plan.ID); ok {
+	if tasks, ok := c.m.plannedTasks.GetIfPresent(plan.ID); ok {
 		return tasks, nil
 	}
 	table := plan.Table.Object
@@ -124,7 +125,7 @@ func (c *Call) findTasks(ctx context.Context, plan ScanPlan, scan planning.Scan)
 	}
 	tasks, err := scan.Tasks(ctx, plan.Table.Table, manifests, data)
 	if len(tasks) > PlanPage {
-		plannedTasks.Set(plan.ID, tasks)
+		c.m.plannedTasks.Set(plan.ID, tasks)
 	}
 	return tasks, err
 }
@@ -197,7 +198,7 @@ func (c *Call) CancelScanPlan(ctx context.Context, name catalog.Name, id catalog
 		if err != nil {
 			return false, err
 		}
-		plannedTasks.Invalidate(id)
+		c.m.plannedTasks.Invalidate(id)
 		return c.m.exec(ctx, `UPDATE scan_plans SET scan = NULL WHERE id = $1`, id)
 	})
 	return err

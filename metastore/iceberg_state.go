@@ -36,6 +36,7 @@ func (m *Metastore) openIceberg(context.Context) error {
 		MaximumWeight: icebergCacheBytes,
 		Weigher:       func(_ catalog.ID, state *metadata.Table) uint32 { return uint32(len(state.JSON) * parsedWeight) },
 	}), newIcebergFiles()}
+	m.uniforms, m.plannedTasks = newUniforms(), newPlannedTasks()
 	return nil
 }
 

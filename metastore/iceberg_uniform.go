@@ -22,11 +22,15 @@ import (
 
 const cachedUniforms = 1000
 
-// These remember the Iceberg metadata that this process has made of Delta tables. Their keys hold the tables' ids.
-var (
-	uniformVersions  memo.Cache[uniformKey, *metadata.Table] = otter.Must(&otter.Options[uniformKey, *metadata.Table]{MaximumSize: cachedUniforms})
-	uniformManifests                                         = uniform.NewMemory()
-)
+// uniforms remembers the Iceberg metadata that this replica has made of Delta tables.
+type uniforms struct {
+	versions  memo.Cache[uniformKey, *metadata.Table]
+	manifests uniform.Memory
+}
+
+func newUniforms() uniforms {
+	return uniforms{otter.Must(&otter.Options[uniformKey, *metadata.Table]{MaximumSize: cachedUniforms}), uniform.NewMemory()}
+}
 
 type uniformKey struct {
 	table catalog.ID
@@ -95,13 +99,13 @@ func (c *Call) uniformState(ctx context.Context, table *catalog.Object, snapshot
 	key := uniformKey{table.ID, weak.Make(rows.Table), c.now.UTC().Format(time.DateOnly)}
 	keepFrom := c.now.UTC().AddDate(0, 0, -1).Format(time.DateOnly)
 	// Others wait for the same conversion, so this caller's leaving must not end it.
-	return uniformVersions.Get(context.WithoutCancel(ctx), key, otter.LoaderFunc[uniformKey, *metadata.Table](
+	return c.m.uniforms.versions.Get(context.WithoutCancel(ctx), key, otter.LoaderFunc[uniformKey, *metadata.Table](
 		func(ctx context.Context, _ uniformKey) (*metadata.Table, error) {
 			if err := discardDays(ctx, folder, keepFrom); err != nil {
 				slog.Warn("Old Iceberg metadata of a Delta table could not be deleted yet", "location", folder.Root, "error", err)
 			}
 			source := uniform.Source{Record: table.Securable, State: state, Table: rows.Table, Data: iceberg.Folder{Store: rows.Store, Root: rows.root}}
-			return uniformManifests.Convert(ctx, source, iceberg.Folder{Store: folder.Store, Root: folder.Root.Child(key.day)})
+			return c.m.uniforms.manifests.Convert(ctx, source, iceberg.Folder{Store: folder.Store, Root: folder.Root.Child(key.day)})
 		}))
 }
 

@@ -15,10 +15,13 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"tarn/audit"
+	"tarn/catalog"
 	"tarn/catalog/store"
+	"tarn/format/iceberg/planning"
 	"tarn/identity"
 	"tarn/internal/batch"
 	"tarn/internal/keyfile"
+	"tarn/internal/memo"
 	"tarn/storage"
 )
 
@@ -61,6 +64,8 @@ type Metastore struct {
 	sources       sources
 	background    background
 	icebergStates *icebergStates
+	uniforms      uniforms
+	plannedTasks  memo.Cache[catalog.ID, []planning.Task]
 	pins          pins
 	replica       replica
 	compact       Compactor

@@ -30,6 +30,8 @@ type outsideCommit struct {
 	proposal *delta.Proposal
 	// after is before, unless the commit redefines the table.
 	before, after *catalog.Body
+	// keepsLess is set if the commit shortens a retention.
+	keepsLess bool
 }
 
 // CommitStaged makes a staged commit a catalog-managed table's next version. From then on it is like one of
@@ -110,6 +112,8 @@ func (o *outsideCommit) inspect(ctx context.Context, c *Call) (err error) {
 		if o.after, err = proposedBody(o.proposal, base, o.table.ID); err != nil {
 			return err
 		}
+		was, is := base.Metadata, delta.Metadata{Configuration: o.after.Properties}
+		o.keepsLess = is.Retention() < was.Retention() || is.LogRetention() < was.LogRetention()
 	}
 	return c.m.checkNotDiverged(ctx, o.log, o.table.ID, o.Version)
 }
@@ -138,10 +142,13 @@ func (o *outsideCommit) decide(e *edit, table *catalog.Object) error {
 	if table.Version != o.table.Version || table.Revision != o.table.Revision || table.Vacuumed != o.table.Vacuumed {
 		return store.ErrSuperseded // the next attempt tells a repeat from a conflict
 	}
-	if strings.Contains(o.proposal.Operation, "REPLACE TABLE") {
+	replaces := strings.Contains(o.proposal.Operation, "REPLACE TABLE")
+	if replaces || o.keepsLess {
 		if err := e.subject.RequireManager(table); err != nil {
 			return err
 		}
+	}
+	if replaces {
 		if err := e.subject.RequireCreate(table.Container, catalog.Table); err != nil {
 			return err
 		}

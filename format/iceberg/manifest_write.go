@@ -83,7 +83,28 @@ func (d *Draft) Manifest(spec iceberg.PartitionSpec, schema *iceberg.Schema, con
 	}
 	at := d.newFile("", "-m0.avro")
 	d.files = append(d.files, draftFile{at, encoded.Bytes()})
-	return writer.ToManifestFile(Path(at), int64(encoded.Len()))
+	manifest, err := writer.ToManifestFile(Path(at), int64(encoded.Len()))
+	if err != nil {
+		return nil, err
+	}
+	return withEmptyBounds(manifest), nil
+}
+
+// withEmptyBounds mends a new manifest's summaries. iceberg-go makes the empty string a nil slice, which is written as null,
+// and readers take a null bound to mean that the manifest has no values.
+func withEmptyBounds(m iceberg.ManifestFile) iceberg.ManifestFile {
+	summaries := m.Partitions()
+	for _, summary := range summaries {
+		for _, bound := range []*[]byte{summary.LowerBound, summary.UpperBound} {
+			if bound != nil && *bound == nil {
+				*bound = []byte{}
+			}
+		}
+	}
+	return iceberg.NewManifestFile(m.Version(), m.FilePath(), m.Length(), m.PartitionSpecID(), m.SnapshotID()).
+		Content(m.ManifestContent()).SequenceNum(m.SequenceNum(), m.MinSequenceNum()).Partitions(summaries).
+		AddedFiles(m.AddedDataFiles()).ExistingFiles(m.ExistingDataFiles()).DeletedFiles(m.DeletedDataFiles()).
+		AddedRows(m.AddedRows()).ExistingRows(m.ExistingRows()).DeletedRows(m.DeletedRows()).Build()
 }
 
 var avroName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)

@@ -86,7 +86,7 @@ func (s *Snapshot) properties() iceberg.Properties {
 func (s *Snapshot) State() format.State {
 	properties := s.properties()
 	state := format.State{
-		ID: s.Scope, Version: s.Version, Properties: maps.Clone(properties), Retention: format.Forever,
+		ID: s.Scope, Version: s.Version, Properties: maps.Clone(properties), Retention: keepingOf(properties).snapshotAge,
 		CompactsItself: properties.GetBool(autoCompactProperty, true),
 	}
 	delete(state.Properties, commentProperty)
@@ -95,9 +95,6 @@ func (s *Snapshot) State() format.State {
 	}
 	if !s.past { // a snapshot does not tell which version added it
 		state.Since = s.Version
-	}
-	if properties.GetBool(collectProperty, true) {
-		state.Retention = durationOf(properties, maxAgeProperty, defaultRetention)
 	}
 	state.LogRetention = state.Retention
 	return state

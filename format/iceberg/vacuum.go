@@ -27,7 +27,7 @@ func (s *Snapshot) retention(cutoff time.Time) (retained map[int64]bool, expired
 		cutoff = time.Time{}
 	}
 	for name, ref := range s.Metadata.Refs() {
-		snapshot, maxAge := s.Metadata.SnapshotByID(ref.SnapshotID), durationOf(properties, "history.expire.max-ref-age-ms", format.Forever)
+		snapshot, maxAge := s.Metadata.SnapshotByID(ref.SnapshotID), durationOf(properties, maxRefAgeProperty, format.Forever)
 		if ref.MaxRefAgeMs != nil {
 			maxAge = millis(*ref.MaxRefAgeMs)
 		}

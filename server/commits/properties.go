@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 
+	"tarn/format"
 	"tarn/format/delta"
 	"tarn/metastore"
 	"tarn/server/httpx"
@@ -28,7 +29,7 @@ func WithoutHadoopSettings(properties map[string]string) map[string]string {
 // TableProperties are a table's properties as the older API shows them.
 func TableProperties(info metastore.Info) map[string]string {
 	shown := WithoutHadoopSettings(info.Properties)
-	if info.CatalogManaged {
+	if info.CatalogManaged && info.Format != format.Iceberg {
 		maps.Copy(shown, delta.OutsideProtocol().Properties())
 	}
 	return shown

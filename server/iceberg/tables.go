@@ -83,6 +83,9 @@ func (handlers) LoadIcebergTable(ctx context.Context, r api.LoadIcebergTableRequ
 	if err == nil {
 		err = requirePlanner(ctx, table, r.Params.XClientVersion)
 	}
+	if err == nil {
+		table.Table, err = hideMisread(ctx, table)
+	}
 	if err != nil {
 		return nil, word(ctx, err, catalog.Table, name)
 	}

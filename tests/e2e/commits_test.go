@@ -149,6 +149,9 @@ func TestOutsideCommits(t *testing.T) {
 		admin.SQL("ALTER TABLE c.s.seven SET " + openToEngines)
 		closed.send("GET", deltaSchema+"/tables/seven/credentials?operation=READ_WRITE", "").is(http.StatusOK, `"operation":"READ_WRITE"`)
 		closed.commit(2).is(http.StatusOK)
+		for _, shorter := range []string{`,"delta.deletedFileRetentionDuration":"interval 1 day"`, `,"delta.logRetentionDuration":"interval 8 days"`} {
+			closed.commit(3, closed.metadata(oneColumn, shorter)).is(http.StatusForbidden, "MANAGE")
+		}
 		closed.commit(3, strings.Replace(closed.metadata(oneColumn, ""), `"format"`, `"description":"Mine","format"`, 1)).is(http.StatusForbidden, "MANAGE")
 		closed.update("", closed.stage(3, `{"commitInfo":{"inCommitTimestamp":9000000000000,"operation":"REPLACE TABLE"}}`)).is(http.StatusForbidden, "MANAGE")
 

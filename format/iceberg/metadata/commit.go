@@ -1,6 +1,7 @@
 package metadata
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -46,6 +47,9 @@ func NewTable(definition Definition, id, location string) (*Table, error) {
 		built, err := table.NewMetadataWithUUID(definition.Schema, definition.Partitions, order, location, properties, uuid.MustParse(id))
 		if err != nil {
 			return nil, Malformed(err)
+		}
+		if err := checkDefinition(nil, built); err != nil {
+			return nil, err
 		}
 		return EncodeTable(built)
 	})
@@ -130,6 +134,9 @@ func (c Commit) Apply(base *Table) (*Table, error) {
 			return nil, Malformed(errors.New("a snapshot is dated in the future; check the writer's clock"))
 		case base != nil && built.LastSequenceNumber() < base.LastSequenceNumber(): // the builder lets a branch's first snapshot through
 			return nil, errOtherBranch(errors.New("a later sequence number is taken"))
+		}
+		if err := cmp.Or(checkDefinition(base, built), checkEvolution(base, built)); err != nil {
+			return nil, err
 		}
 		return EncodeTable(built)
 	})

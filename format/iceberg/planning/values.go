@@ -3,6 +3,7 @@ package planning
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -72,8 +73,22 @@ func wholeValue(number int64, t iceberg.Type) any {
 	return number
 }
 
-// fraction always has a point or an exponent, without which Java takes it for no floating value.
-func fraction(value float64) json.Number {
+type notANumber string
+
+// NaN can only be text in JSON, which is how Java writes it. It does not equal a string of those letters.
+const NaN notANumber = "NaN"
+
+// fraction always has a point or an exponent, without which Java takes it for no floating value. JSON has no infinities,
+// but a number that is too large is read as one.
+func fraction(value float64) any {
+	switch {
+	case math.IsNaN(value):
+		return NaN
+	case math.IsInf(value, +1):
+		return json.Number("1e999")
+	case math.IsInf(value, -1):
+		return json.Number("-1e999")
+	}
 	text := strconv.FormatFloat(value, 'g', -1, 64)
 	if !strings.ContainsAny(text, ".e") {
 		text += ".0"

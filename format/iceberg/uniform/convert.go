@@ -64,6 +64,7 @@ type Memory struct {
 type run struct {
 	manifests                  []iceberggo.ManifestFile
 	rows, deleteFiles, deleted int64
+	strays                     []string
 }
 
 // NewMemory knows nothing.
@@ -142,15 +143,21 @@ func (c *conversion) run(ctx context.Context, files []format.File) (made run, er
 	if known, ok := c.runs.GetIfPresent(key); ok {
 		return known, nil
 	}
-	data, deletes := make([]iceberggo.DataFile, len(files)), make([]iceberggo.DataFile, len(files))
+	data, facts := make([]iceberggo.DataFile, len(files)), make([]fileFacts, len(files))
 	err = format.Each(ctx, files, func(ctx context.Context, i int, file format.File) (err error) {
-		data[i], deletes[i], err = c.describe(ctx, file)
+		data[i], facts[i], err = c.describe(ctx, file)
 		return err
 	})
 	if err != nil {
 		return made, err
 	}
-	deletes = slices.DeleteFunc(deletes, func(file iceberggo.DataFile) bool { return file == nil })
+	var deletes []iceberggo.DataFile
+	for _, file := range facts {
+		if made.strays = append(made.strays, file.strays...); file.deletes != nil {
+			deletes = append(deletes, file.deletes)
+		}
+	}
+	made.strays = distinct(made.strays)
 	draft := c.draft()
 	for content, entries := range [][]iceberggo.DataFile{iceberggo.ManifestContentData: data, iceberggo.ManifestContentDeletes: deletes} {
 		if len(entries) > 0 {
@@ -178,8 +185,12 @@ func sequenced(m iceberggo.ManifestFile) iceberggo.ManifestFile {
 func (c *conversion) finish(ctx context.Context, runs []run) (*metadata.Table, error) {
 	var whole run
 	for _, run := range runs {
-		whole.manifests = append(whole.manifests, run.manifests...)
+		whole.manifests, whole.strays = append(whole.manifests, run.manifests...), append(whole.strays, run.strays...)
 		whole.rows, whole.deleteFiles, whole.deleted = whole.rows+run.rows, whole.deleteFiles+run.deleteFiles, whole.deleted+run.deleted
+	}
+	properties, err := c.properties(whole.strays)
+	if err != nil {
+		return nil, err
 	}
 	draft, snapshot := c.draft(), table.Snapshot{SequenceNumber: c.State.Version + 1}
 	if err := draft.List(&snapshot, 0, whole.manifests); err != nil {
@@ -200,7 +211,7 @@ func (c *conversion) finish(ctx context.Context, runs []run) (*metadata.Table, e
 	}
 	file := c.into.Root.Child(fmt.Sprintf("%05d-%s.metadata.json", c.State.Version, uuid.NewString()))
 	made, err := metadata.ReadOnly{
-		UUID: string(c.Record.ID), Location: iceberg.Path(c.Data.Root), Schema: c.Schema, Specs: c.Specs(), Properties: c.Properties, Totals: totals,
+		UUID: string(c.Record.ID), Location: iceberg.Path(c.Data.Root), Schema: c.Schema, Specs: c.Specs(), Properties: properties, Totals: totals,
 		Snapshot: draft.SnapshotID, Sequence: snapshot.SequenceNumber, Millis: changed.UnixMilli(), ManifestList: snapshot.ManifestList,
 	}.Table(iceberg.Path(file))
 	if err == nil {

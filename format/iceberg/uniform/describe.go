@@ -24,26 +24,28 @@ type fileFacts struct {
 	rows int64
 	// deletes is nil if no row is deleted.
 	deletes iceberggo.DataFile
+	// strays are those of a file without field ids.
+	strays []string
 }
 
 // describe writes a file's deletion vector as a position delete file, which more readers know than Iceberg's own vectors.
-func (c *conversion) describe(ctx context.Context, file format.File) (data, deletes iceberggo.DataFile, err error) {
+func (c *conversion) describe(ctx context.Context, file format.File) (data iceberggo.DataFile, _ fileFacts, err error) {
 	key := c.keyOf(file)
 	facts, known := c.files.GetIfPresent(key)
 	inspects := c.inspects || file.Rows == 0
 	if !known {
 		if facts.rows = file.Rows; inspects {
-			if facts.rows, err = c.inspect(ctx, c.Data.Store, file.Location); err != nil {
-				return nil, nil, err
+			if facts, err = c.inspect(ctx, c.Data.Store, file.Location); err != nil {
+				return nil, facts, err
 			}
 		}
 	}
 	if data, err = c.dataFile(file, facts.rows); err != nil || known || !inspects && file.Deleted == nil {
-		return data, facts.deletes, err
+		return data, facts, err
 	}
 	positions, err := format.Deleted(ctx, c.Data.Store, file.Deleted)
 	if err != nil {
-		return nil, nil, err
+		return nil, facts, err
 	}
 	if !positions.IsEmpty() {
 		draft := c.draft()
@@ -52,12 +54,12 @@ func (c *conversion) describe(ctx context.Context, file format.File) (data, dele
 			err = draft.Store(ctx, c.into.Store)
 		}
 		if err != nil {
-			return nil, nil, err
+			return nil, facts, err
 		}
 		facts.deletes = written[0]
 	}
 	c.files.Set(key, facts)
-	return data, facts.deletes, nil
+	return data, facts, nil
 }
 
 // dataFile gives partition values, from which readers fill in the columns that Delta's files lack.

@@ -19,15 +19,15 @@ import (
 
 // inspect counts a file's rows, and refuses it if Iceberg's readers would misread it. They do so silently: a
 // column that they do not find is NULL.
-func (s Shape) inspect(ctx context.Context, store storage.Store, at storage.Location) (rows int64, _ error) {
+func (s Shape) inspect(ctx context.Context, store storage.Store, at storage.Location) (facts fileFacts, _ error) {
 	var stored *arrow.Schema
 	err := parquetfile.Read(ctx, store, at, func(reader *file.Reader) (err error) {
-		rows = reader.NumRows()
+		facts.rows = reader.NumRows()
 		stored, err = pqarrow.FromParquet(reader.MetaData().Schema, nil, nil)
 		return err
 	})
 	if err != nil {
-		return 0, format.Unreadable(at, err, "it is missing, corrupt or not Parquet")
+		return facts, format.Unreadable(at, err, "it is missing, corrupt or not Parquet")
 	}
 	var fields []datatype.Field
 	var ids []format.FieldID
@@ -36,10 +36,13 @@ func (s Shape) inspect(ctx context.Context, store storage.Store, at storage.Loca
 	}
 	numbered := slices.ContainsFunc(stored.Fields(), hasID)
 	if fault := misread(stored.Fields(), fields, ids, numbered); fault != "" {
-		return 0, errs.Invalidf("UNIFORM_FILE_INCOMPATIBLE", "Iceberg's readers would misread the file %s: %s. Rewrite the table's rows, "+
+		return facts, errs.Invalidf("UNIFORM_FILE_INCOMPATIBLE", "Iceberg's readers would misread the file %s: %s. Rewrite the table's rows, "+
 			"for example with INSERT OVERWRITE t SELECT * FROM t.", at, fault)
 	}
-	return rows, nil
+	if !numbered {
+		facts.strays = straysOf(stored.Fields(), s.mapping(), "")
+	}
+	return facts, nil
 }
 
 func hasID(field arrow.Field) bool {

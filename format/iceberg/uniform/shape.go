@@ -2,12 +2,10 @@
 package uniform
 
 import (
-	"encoding/json"
 	"fmt"
 	"hash/crc32"
 
 	iceberggo "github.com/apache/iceberg-go"
-	"github.com/apache/iceberg-go/table"
 
 	"tarn/catalog/datatype"
 	"tarn/format"
@@ -34,11 +32,10 @@ type Shape struct {
 // schema never takes one column for another.
 func ShapeOf(columns []format.Column) (shape Shape, err error) {
 	taken := map[int]bool{}
-	var mapping iceberggo.NameMapping
 	for _, column := range columns {
 		column.FieldID = number(column.Stored, column.FieldID, "", taken)
 		column.NotNull = column.NotNull && !column.Partition // PyIceberg refuses a file that lacks a required column
-		shape.Columns, mapping = append(shape.Columns, column), append(mapping, mapped(column.Stored, column.FieldID))
+		shape.Columns = append(shape.Columns, column)
 	}
 	if shape.Schema, _, err = iceberg.Schema(0, shape.Columns, 0); err != nil {
 		return shape, err
@@ -53,12 +50,7 @@ func ShapeOf(columns []format.Column) (shape Shape, err error) {
 		}
 	}
 	shape.Spec = iceberggo.NewPartitionSpecID(min(1, len(fields)), fields...)
-	encoded, err := json.Marshal(mapping)
-	shape.Properties = map[string]string{
-		table.DefaultNameMappingKey: string(encoded),
-		// Delta's bounds may be wider than the values. Without this, Spark would answer min and max from them.
-		table.DefaultWriteMetricsModeKey: "counts",
-	}
+	shape.Properties, err = shape.properties(nil)
 	return shape, err
 }
 
