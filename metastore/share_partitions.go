@@ -16,7 +16,7 @@ import (
 func (c *Call) bindPartitions(ctx context.Context, update *ShareUpdate) error {
 	table := c.snapshot.Find(update.Kind, update.Name)
 	if len(update.Partitions) == 0 || table == nil || !hasDeltaLog(table) || c.subject.RequireShareable(table) != nil {
-		return nil
+		return nil //nolint:nilerr // the change refuses it, and audits that
 	}
 	permit, err := c.subject.Read(table)
 	if err != nil {

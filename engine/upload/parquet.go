@@ -42,7 +42,9 @@ func (f *ParquetFile) AddLeaves(batch arrow.RecordBatch) error {
 }
 
 // SchemaSQL is a query whose schema goes to [ParquetFile.Read].
-func (f *ParquetFile) SchemaSQL() string { return "SELECT * FROM " + sqlgen.ReadParquetFile(f.Path) + " LIMIT 0" }
+func (f *ParquetFile) SchemaSQL() string {
+	return "SELECT * FROM " + sqlgen.ReadParquetFile(f.Path) + " LIMIT 0"
+}
 
 // Read returns the file's columns and a subquery for its rows. That fails on a value that its column, or
 // the one of the same name in target, would not hold exactly.

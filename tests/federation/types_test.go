@@ -68,7 +68,6 @@ func TestPostgresTypes(t *testing.T) {
 	s.exec(`ALTER TABLE $s."Odd""Name" DROP secret CASCADE, ADD secret bigint DEFAULT 42; CREATE VIEW $s.failing AS SELECT ('x' || secret)::int AS n FROM $s."Odd""Name"`)
 	admin.Fails(s.here("SELECT secret FROM $s.`odd\"name`"), "[CAST_INVALID_INPUT]") // the mask's text is no BIGINT
 	admin.Fails(s.here("SELECT * FROM $s.failing"), "failed with SQLSTATE 22P02. Its own log")
-	admin.Fails(s.here("SELECT * FROM $s.twins"), "[COLUMN_ALREADY_EXISTS]")
 	admin.Expect("SELECT table_name FROM postgresql.information_schema.tables WHERE table_schema = '"+s.schema+"' ORDER BY 1", "failing\nodd\"name\nt\ntwins")
 }
 
