@@ -29,7 +29,8 @@ const (
 )
 
 // TestSharingSpeed times a query on a table of 10,000 files in SeaweedFS, beside two things that bound any server: signing
-// as many URLs with the AWS SDK, and sending the finished answer over loopback. A query opens no data file, so only the log is written.
+// as many URLs with the AWS SDK, and sending the finished answer over loopback. With all history shared, a query opens no data file,
+// so only the log is written.
 func TestSharingSpeed(t *testing.T) {
 	endpoint := startSeaweedFS(t)
 	owner, admin := s3Client(endpoint, "owner", "owner-secret", ""), harness.Serve(t).Admin
@@ -42,7 +43,7 @@ func TestSharingSpeed(t *testing.T) {
 		"name": "lake", "endpoint": endpoint, "aws_access_key": fields{"access_key_id": "owner", "secret_access_key": "owner-secret"},
 	}, nil)
 	admin.SQL(`CREATE CATALOG c; CREATE SCHEMA c.s; CREATE EXTERNAL LOCATION lake URL 's3://lake' WITH (CREDENTIAL lake);
-		CREATE TABLE c.s.big LOCATION 's3://lake/big'; CREATE SHARE sh; ALTER SHARE sh ADD TABLE c.s.big; CREATE RECIPIENT r;
+		CREATE TABLE c.s.big LOCATION 's3://lake/big'; CREATE SHARE sh; ALTER SHARE sh ADD TABLE c.s.big WITH HISTORY; CREATE RECIPIENT r;
 		GRANT SELECT ON SHARE sh TO RECIPIENT r`)
 	var profile sharesapi.RecipientProfile
 	admin.Call("POST", client.Tarn+"/recipients/r/profile", fields{}, &profile)
