@@ -14,20 +14,12 @@ import (
 
 // CreateConnection makes a connection of one of package federation's types, owned by the caller. It contacts nothing.
 func (c *Call) CreateConnection(name catalog.Name, connectionType string, body catalog.Body) (Info, error) {
-	var created *catalog.Object
 	given := body.Options
-	err := c.change(objectAction("create", catalog.Connection, name), func(_ context.Context, e *edit) (err error) {
-		if created, err = e.prepare(catalog.Connection, name, &body); err != nil {
-			return err
-		}
+	return c.create(objectAction("create", catalog.Connection, name), catalog.Connection, name, &body, func(e *edit, created *catalog.Object) error {
 		created.Format = connectionType
 		e.draft.PutWithBody(created.Securable, &body)
 		return c.m.sealConnection(e, created, &body, federation.Connection{Type: connectionType}, given)
 	})
-	if err != nil {
-		return Info{}, err
-	}
-	return c.info(created, &body), nil
 }
 
 // AlterConnection changes a connection that the caller manages, wholly or not at all. Options, if there are any, replace
@@ -80,13 +72,9 @@ func (m *Metastore) unsealConnection(object *catalog.Object, body *catalog.Body)
 
 // CreateForeignCatalog makes a catalog that shows what a connection reaches. It contacts nothing.
 func (c *Call) CreateForeignCatalog(name catalog.Name, connectionName string, body catalog.Body) (Info, error) {
-	var created *catalog.Object
 	given := body.Options
 	attempted := objectAction("create", catalog.Catalog, name, "connection_name", connectionName)
-	err := c.change(attempted, func(_ context.Context, e *edit) (err error) {
-		if created, err = e.prepare(catalog.Catalog, name, &body); err != nil {
-			return err
-		}
+	return c.create(attempted, catalog.Catalog, name, &body, func(e *edit, created *catalog.Object) error {
 		connection, err := e.find(catalog.Connection, catalog.Name{connectionName})
 		if err != nil {
 			return err
@@ -101,10 +89,6 @@ func (c *Call) CreateForeignCatalog(name catalog.Name, connectionName string, bo
 		e.draft.PutWithBody(created.Securable, &body)
 		return nil
 	})
-	if err != nil {
-		return Info{}, err
-	}
-	return c.info(created, &body), nil
 }
 
 // withConnection names a foreign catalog's connection, and keeps a connection's options for those who may use or manage it.

@@ -56,18 +56,11 @@ func Settings(body *catalog.Body) (credential remote.Credential, err error) {
 
 // CreateCredential makes a storage credential, owned by the caller.
 func (c *Call) CreateCredential(name, comment string, change CredentialChange) (Info, error) {
-	var created *catalog.Object
 	body := &catalog.Body{Comment: comment}
-	err := c.change(objectAction("create", catalog.StorageCredential, catalog.Name{name}), func(_ context.Context, e *edit) (err error) {
-		if created, err = e.prepare(catalog.StorageCredential, catalog.Name{name}, body); err != nil {
-			return err
-		}
+	attempted := objectAction("create", catalog.StorageCredential, catalog.Name{name})
+	return c.create(attempted, catalog.StorageCredential, catalog.Name{name}, body, func(e *edit, created *catalog.Object) error {
 		return c.m.putCredential(e, created, body, remote.Credential{}, change)
 	})
-	if err != nil {
-		return Info{}, err
-	}
-	return c.info(created, body), nil
 }
 
 // AlterCredential changes a storage credential that the caller manages, wholly or not at all.

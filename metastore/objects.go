@@ -107,16 +107,23 @@ func (c *Call) List(ctx context.Context, kind catalog.Kind, container catalog.Na
 
 // CreateAt makes an object whose files, if it has any, need no preparing. The caller owns it.
 func (c *Call) CreateAt(kind catalog.Kind, name catalog.Name, body *catalog.Body, placement Placement) (Info, error) {
-	var created *catalog.Object
-	err := c.change(placement.creation(kind, name), func(_ context.Context, e *edit) (err error) {
-		if created, err = e.prepare(kind, name, body); err != nil {
-			return err
-		}
+	return c.create(placement.creation(kind, name), kind, name, body, func(e *edit, created *catalog.Object) error {
 		if err := c.m.place(&e.view, created, placement); err != nil {
 			return err
 		}
 		e.draft.PutWithBody(created.Securable, body)
 		return nil
+	})
+}
+
+// create authorizes and validates a new object under the version lock, and has put finish it and add it to the draft.
+func (c *Call) create(attempted action, kind catalog.Kind, name catalog.Name, body *catalog.Body, put func(*edit, *catalog.Object) error) (Info, error) {
+	var created *catalog.Object
+	err := c.change(attempted, func(_ context.Context, e *edit) (err error) {
+		if created, err = e.prepare(kind, name, body); err != nil {
+			return err
+		}
+		return put(e, created)
 	})
 	if err != nil {
 		return Info{}, err

@@ -91,22 +91,15 @@ func (e *edit) addToken(admission *catalog.Admission) (*catalog.RecipientToken, 
 
 // CreateRecipient makes a recipient, with a token that its activation link gives out.
 func (c *Call) CreateRecipient(name catalog.Name, body *catalog.Body, owner string, terms RecipientTerms) (Info, error) {
-	var created *catalog.Object
-	err := c.change(objectAction("create", catalog.Recipient, name, "owner", owner), func(_ context.Context, e *edit) (err error) {
-		if created, err = e.prepare(catalog.Recipient, name, body); err != nil {
-			return err
-		}
-		_, err = e.addToken(&created.Admission)
+	attempted := objectAction("create", catalog.Recipient, name, "owner", owner)
+	return c.create(attempted, catalog.Recipient, name, body, func(e *edit, created *catalog.Object) error {
+		_, err := e.addToken(&created.Admission)
 		if err := cmp.Or(err, e.transfer(created, owner), terms.apply(e, &created.Admission)); err != nil {
 			return err
 		}
 		e.draft.PutWithBody(created.Securable, body)
 		return nil
 	})
-	if err != nil {
-		return Info{}, err
-	}
-	return c.info(created, body), nil
 }
 
 // AlterRecipient is [Call.Alter] that also changes the way that the recipient gets in.
