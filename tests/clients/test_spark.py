@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from conftest import TarnError
+from iceberg_client import connect
 from spark import SparkError, build_classpath, run_spark
 
 
@@ -151,3 +152,14 @@ def test_both_engines_write_an_external_table(spark, admin, server):
     spark.sql(f"INSERT INTO {table} VALUES (3)")
     assert both(spark, admin, f"SELECT n FROM {table} ORDER BY n") == [["1"], ["2"], ["3"]]
     assert admin.http("GET", f"/api/2.1/unity-catalog/tables/{table}").json()["table_type"] == "EXTERNAL"
+
+    uniform = "TBLPROPERTIES ('delta.universalFormat.enabledFormats' = 'iceberg')"
+    spark.sql(f"DROP TABLE {table}")
+    admin.sql(
+        f"CREATE TABLE {table} USING DELTA LOCATION 'file://{lake}/t' {uniform}",
+        f"GRANT SELECT, MODIFY ON TABLE {table} TO {spark.user}",
+        f"GRANT EXTERNAL USE SCHEMA ON CATALOG {spark.catalog} TO admin",
+    )
+    spark.sql(f"INSERT INTO {table} VALUES (4)")
+    as_iceberg = connect(admin, spark.catalog).load_table("s.outside").scan().to_arrow()
+    assert sorted(as_iceberg["n"].to_pylist()) == [1, 2, 3, 4]

@@ -179,6 +179,8 @@ func TestForeignTablesServeWritesAndPolicies(t *testing.T) {
 	admin.Expect(hide+s.here("; CREATE TABLE home.s.t AS SELECT id, region FROM $s.people WHERE id < 3; UPDATE home.s.t SET region = 'x';"+
 		"MERGE INTO home.s.t t USING $s.people p ON t.id = p.id WHEN MATCHED AND p.id > 1 THEN UPDATE SET region = p.ssn WHEN NOT MATCHED THEN INSERT (id) VALUES (p.id);"+
 		"DELETE FROM home.s.t WHERE id IN (SELECT min(id) FROM $s.people); SELECT * FROM home.s.t ORDER BY id"), "2 | secret2\n3 | NULL")
+	admin.Expect(`SELECT DISTINCT source_table_name, source_column_name FROM system.access.column_lineage
+		WHERE target_table_full_name = 'home.s.t' AND target_column_name = 'region' ORDER BY 2`, "people | region\npeople | ssn")
 	admin.SQL("CREATE TABLE home.s.big AS SELECT int(id) AS id FROM range(40000)")
 	for mapping, want := range map[string]string{"allowed": "30000", "few": "1"} {
 		admin.Expect(s.here("CREATE FUNCTION home.s."+mapping+"(i INT) RETURN i IN (SELECT n FROM $s."+mapping+");"+
