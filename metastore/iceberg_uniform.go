@@ -54,7 +54,7 @@ func (m *Metastore) loadsUnlisted(ctx context.Context, v *view, table *catalog.O
 		return false
 	}
 	snapshot, err := m.externalSnapshot(ctx, log, table.ID)
-	return err == nil && delta.HasUniform(snapshot.Metadata.Configuration)
+	return err == nil && delta.HasUniform(snapshot.Metadata.Properties())
 }
 
 // uniformFolder holds the Iceberg metadata of a Delta table. It is inside a managed table, so that one credential reaches

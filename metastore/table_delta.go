@@ -49,7 +49,7 @@ func (w deltaLedger) draft(definition format.Definition) (format.Snapshot, error
 // noteOpening brings the record and the body in line with an encoded commit that opens the table.
 func (w deltaLedger) noteOpening(table *catalog.Object) {
 	if defined := asDelta(w.defined); defined != nil && defined.CatalogManaged() && !table.CatalogManaged {
-		table.CatalogManaged, w.newBody.Properties = true, maps.Clone(defined.Metadata.Configuration)
+		table.CatalogManaged, w.newBody.Properties = true, maps.Clone(defined.Metadata.Properties())
 	}
 }
 

@@ -48,7 +48,7 @@ func (w externalCreation) commit(ctx context.Context, change format.Change) (tab
 	if err := w.log().Start(ctx, commit, errOccupied(w.root)); err != nil {
 		return nil, commit.Staged, w.call.note(w.attempted, err)
 	}
-	w.newBody.Comment, w.newBody.Properties = commit.Defined.Metadata.Description, commit.Defined.Metadata.Configuration
+	w.newBody.Comment, w.newBody.Properties = commit.Defined.Metadata.Description, commit.Defined.Metadata.Properties()
 	err = w.call.change(w.attempted, func(ctx context.Context, e *edit) (err error) {
 		if table, err = w.decide(ctx, e); err == nil {
 			w.put(e, table)

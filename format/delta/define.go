@@ -26,7 +26,7 @@ func Unborn(id string, root storage.Location) *Snapshot {
 func (s *Snapshot) Define(d format.Definition, replace bool) (_ *Snapshot, err error) {
 	defer errs.Catch(&err)
 	replace = replace || s.Version < 0
-	before := s.Metadata.Configuration
+	before := s.Metadata.Properties()
 	if replace {
 		err, before = checkProperties(nil, d.Properties), withLasting(nil, before)
 	} else {
@@ -57,7 +57,7 @@ func (s *Snapshot) Define(d format.Definition, replace bool) (_ *Snapshot, err e
 		schema.before = decode(s.Metadata.SchemaString)["fields"].([]any)
 	}
 	draft.Metadata.Format = fileFormat{Provider: "parquet", Options: map[string]string{}}
-	draft.Metadata.Description, draft.Metadata.Configuration, draft.Metadata.SchemaString = d.Comment, properties, schema.write()
+	draft.Metadata.Description, draft.Metadata.SchemaString = d.Comment, schema.write()
 	draft.Metadata.PartitionColumns = []string{}
 	for _, name := range d.PartitionBy {
 		draft.Metadata.PartitionColumns = append(draft.Metadata.PartitionColumns, d.Columns[datatype.FieldIndex(d.Columns, name)].Name)
@@ -66,6 +66,7 @@ func (s *Snapshot) Define(d format.Definition, replace bool) (_ *Snapshot, err e
 		draft.Protocol = draft.Protocol.with(name)
 	}
 	draft.Protocol = draft.Protocol.withAsked(properties)
+	draft.Metadata.Configuration = s.Metadata.configuration(properties)
 	if draft.enables(changeDataFeed) && slices.ContainsFunc(d.Columns, isFeedColumn) {
 		return nil, errs.Invalidf("DELTA_TABLE_ALREADY_CONTAINS_CDC_COLUMNS",
 			"A table with a change feed cannot have a column _change_type, _commit_version or _commit_timestamp.")

@@ -69,7 +69,7 @@ func (s *Snapshot) Definition() (format.Definition, error) {
 		return format.Definition{}, err
 	}
 	return format.Definition{
-		Columns: table.Fields(), PartitionBy: s.Metadata.PartitionColumns, Comment: s.Metadata.Description, Properties: s.Metadata.Configuration,
+		Columns: table.Fields(), PartitionBy: s.Metadata.PartitionColumns, Comment: s.Metadata.Description, Properties: s.Metadata.Properties(),
 		Rules: table.Rules,
 	}, nil
 }

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -12,8 +13,34 @@ import (
 
 const (
 	uniformProperty = "delta.universalFormat.enabledFormats"
-	nestedIDsKey    = "delta.columnMapping.nested.ids"
+	// ownUniformProperty stands for uniformProperty in the logs that Tarn writes. Under Delta's name it would oblige every
+	// other writer to convert the table itself, and Spark would refuse to write without the libraries for that.
+	ownUniformProperty = "tarn.universalFormat.enabledFormats"
+	nestedIDsKey       = "delta.columnMapping.nested.ids"
 )
+
+// Properties are the table's, as its users know them.
+func (m Metadata) Properties() map[string]string {
+	return renamedKey(m.Configuration, ownUniformProperty, uniformProperty)
+}
+
+// configuration is the reverse of [Metadata.Properties]. Delta's name stays where another writer has put it.
+func (m Metadata) configuration(properties map[string]string) map[string]string {
+	if _, theirs := m.Configuration[uniformProperty]; theirs {
+		return properties
+	}
+	return renamedKey(properties, uniformProperty, ownUniformProperty)
+}
+
+func renamedKey(properties map[string]string, from, to string) map[string]string {
+	value, has := properties[from]
+	if has {
+		properties = maps.Clone(properties)
+		delete(properties, from)
+		properties[to] = cmp.Or(properties[to], value)
+	}
+	return properties
+}
 
 // HasUniform reports whether a table's properties ask that Iceberg's clients can read it.
 func HasUniform(properties map[string]string) bool {

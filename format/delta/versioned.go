@@ -12,7 +12,7 @@ import (
 // State implements [format.Snapshot].
 func (s *Snapshot) State() format.State {
 	return format.State{
-		ID: s.Metadata.ID, Version: s.Version, Since: s.Version, Properties: s.Metadata.Configuration,
+		ID: s.Metadata.ID, Version: s.Version, Since: s.Version, Properties: s.Metadata.Properties(),
 		Retention: s.Metadata.Retention(), LogRetention: s.Metadata.LogRetention(), CompactsItself: s.CompactsItself(),
 	}
 }

@@ -163,3 +163,38 @@ def test_both_engines_write_an_external_table(spark, admin, server):
     spark.sql(f"INSERT INTO {table} VALUES (4)")
     as_iceberg = connect(admin, spark.catalog).load_table("s.outside").scan().to_arrow()
     assert sorted(as_iceberg["n"].to_pylist()) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("compatible", [False, True])
+def test_iceberg_readers_see_what_spark_writes_to_a_managed_table(spark, admin, compatible):
+    name, formats = f"both_formats_{compatible}".lower(), "delta.universalFormat.enabledFormats"
+    table = f"{spark.catalog}.s.{name}"
+    admin.sql(
+        f"""CREATE TABLE {table} (n INT, ns ARRAY<INT>) TBLPROPERTIES ('delta.feature.catalogManaged' = 'supported',
+        '{formats}' = 'iceberg', 'delta.enableIcebergCompatV2' = '{str(compatible).lower()}')""",
+        f"GRANT SELECT, MODIFY ON TABLE {table} TO {spark.user}",
+        f"GRANT EXTERNAL USE SCHEMA ON CATALOG {spark.catalog} TO admin",
+        f"INSERT INTO {table} VALUES (1, array(1))",
+    )
+    spark.sql(
+        f"INSERT INTO {table} VALUES (2, array(2)), (3, array(3))",
+        f"ALTER TABLE {table} SET TBLPROPERTIES ('team' = 'blue')",
+        f"DELETE FROM {table} WHERE n = 2",
+    )
+    as_iceberg = connect(admin, spark.catalog).load_table(f"s.{name}").scan().to_arrow().sort_by("n")
+    assert as_iceberg.to_pylist() == [{"n": 1, "ns": [1]}, {"n": 3, "ns": [3]}]
+    properties = dict(admin.sql(f"SHOW TBLPROPERTIES {table}"))
+    assert {key: value for key, value in properties.items() if "universal" in key} == {formats: "iceberg"}
+
+
+def test_spark_reads_files_whose_pages_tarn_has_replaced(spark, admin):
+    table = f"{spark.catalog}.s.large"
+    admin.sql(
+        f"CREATE TABLE {table} AS SELECT id, id % 7 AS kind, 'note ' || id AS note, array(id) AS ids FROM range(300000)",
+        f"GRANT SELECT ON TABLE {table} TO {spark.user}",
+        f"UPDATE {table} SET kind = 99, note = NULL WHERE id % 1000 = 0",
+        f"DELETE FROM {table} WHERE id BETWEEN 500 AND 2499",
+    )
+    totals = f"SELECT count(*), count(note), sum(id), sum(ids[0]), bit_xor(xxhash64(id, kind, note)) FROM {table}"
+    assert both(spark, admin, totals)[0][:2] == ["298000", "297702"]
+    assert both(spark, admin, f"SELECT count(*) FROM {table} WHERE kind = 99") == [["298"]]
