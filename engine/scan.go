@@ -98,13 +98,12 @@ func (c *compiler) readFiles(source *fileSource, files []format.File, used []boo
 	if plain {
 		return from
 	}
-	if hasDeletions {
-		from += fmt.Sprintf(" ANTI JOIN %s AS gone(file, position) ON CAST(file_index AS BIGINT) = gone.file AND file_row_number = gone.position",
-			c.deletions(source, files))
-	}
 	if partitions != nil {
 		from += fmt.Sprintf(" JOIN %s AS part(file, %s) ON CAST(file_index AS BIGINT) = part.file",
 			c.partitions(partitions, files), strings.Join(partitionNames, ", "))
+	}
+	if hasDeletions {
+		from += " WHERE " + c.keepsRow(source, files)
 	}
 	return "(SELECT " + strings.Join(values, ", ") + " FROM " + from + ")"
 }
@@ -174,24 +173,15 @@ func (c *compiler) partitions(columns []datatype.Field, files []format.File) str
 	}), columns)
 }
 
-// deletions writes a relation with the file's number and the position of each deleted row.
-func (c *compiler) deletions(source *fileSource, files []format.File) string {
-	columns := datatype.FieldsOf(datatype.Long, "file", "position")
-	return c.input(columns, func(ctx context.Context, emit func(arrow.RecordBatch) error) error {
+// keepsRow writes the condition that holds for the rows which are not deleted.
+func (c *compiler) keepsRow(source *fileSource, files []format.File) string {
+	input, condition := worker.Deletions(func(ctx context.Context) ([]*roaring64.Bitmap, error) {
 		deleted := make([]*roaring64.Bitmap, len(files))
-		err := format.Each(ctx, files, func(ctx context.Context, i int, file format.File) (err error) {
+		return deleted, format.Each(ctx, files, func(ctx context.Context, i int, file format.File) (err error) {
 			deleted[i], err = format.Deleted(ctx, source.Store, file.Deleted)
 			return err
 		})
-		writer := datatype.NewRowWriter(columns, emit)
-		for number := 0; err == nil && number < len(files); number++ {
-			for positions := deleted[number].Iterator(); err == nil && positions.HasNext(); {
-				err = writer.Add(int64(number), int64(positions.Next()))
-			}
-		}
-		if err != nil {
-			return err
-		}
-		return writer.Flush()
 	})
+	c.Inputs = append(c.Inputs, input)
+	return condition
 }

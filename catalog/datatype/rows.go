@@ -55,6 +55,8 @@ func appendValue(builder array.Builder, value any) {
 	switch builder := builder.(type) {
 	case *array.StringBuilder:
 		builder.Append(value.(string))
+	case *array.BinaryBuilder:
+		builder.Append(value.([]byte))
 	case *array.BooleanBuilder:
 		builder.Append(value.(bool))
 	case *array.Int32Builder:

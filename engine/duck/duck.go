@@ -31,7 +31,7 @@ func Open(ctx context.Context, setup ...string) (*Database, error) {
 		return nil, err
 	}
 	defer conn.Close()
-	if err := registerKernels(conn.handle); err != nil {
+	if err := errors.Join(registerKernels(conn.handle), registerKeepsRow(conn.handle)); err != nil {
 		return nil, err
 	}
 	for _, statement := range setup {
@@ -46,7 +46,10 @@ func Open(ctx context.Context, setup ...string) (*Database, error) {
 func (db *Database) Close() { duckdb.Close(&db.handle) }
 
 // Conn is a connection, with temporary tables of its own. It is not safe for concurrent use.
-type Conn struct{ handle duckdb.Connection }
+type Conn struct {
+	handle   duckdb.Connection
+	releases []func()
+}
 
 // Connect opens a connection.
 func (db *Database) Connect() (*Conn, error) {
@@ -58,7 +61,12 @@ func (db *Database) Connect() (*Conn, error) {
 }
 
 // Close releases the connection and its temporary tables.
-func (c *Conn) Close() { duckdb.Disconnect(&c.handle) }
+func (c *Conn) Close() {
+	duckdb.Disconnect(&c.handle)
+	for _, release := range c.releases {
+		release()
+	}
+}
 
 // Exec runs a statement and discards its result.
 func (c *Conn) Exec(ctx context.Context, sql string) error {

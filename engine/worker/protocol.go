@@ -38,6 +38,8 @@ type request struct {
 type inputHeader struct {
 	Table string
 	Types []string
+	// DeletionsKey is set instead of the others for [Deletions].
+	DeletionsKey int64
 }
 
 type trailer struct{ Error string }

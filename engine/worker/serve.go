@@ -28,6 +28,7 @@ const (
 // Session is the engine as one query uses it.
 type Session interface {
 	Load(ctx context.Context, table string, types []string, batches array.RecordReader) error
+	LoadDeletions(key int64, batches array.RecordReader) error
 	Query(ctx context.Context, sql string, begin func(*arrow.Schema), emit func(arrow.RecordBatch) error) error
 	Close()
 }
@@ -110,7 +111,11 @@ func execute(
 		if err != nil {
 			return err
 		}
-		err = session.Load(ctx, input.Table, input.Types, batches)
+		if input.DeletionsKey != 0 {
+			err = session.LoadDeletions(input.DeletionsKey, batches)
+		} else {
+			err = session.Load(ctx, input.Table, input.Types, batches)
+		}
 		if batches.Release(); err != nil {
 			return err
 		}

@@ -41,6 +41,8 @@ type Input struct {
 	Types   []string
 	Schema  *arrow.Schema
 	Batches func(ctx context.Context, emit func(arrow.RecordBatch) error) error
+
+	deletionsKey int64
 }
 
 // EngineError is DuckDB's own message. It may show paths and generated SQL, so it is not for users.
@@ -203,7 +205,7 @@ func send(ctx context.Context, conn io.Writer, query Query) error {
 	}
 	asked := request{SQL: query.SQL}
 	for _, input := range query.Inputs {
-		asked.Inputs = append(asked.Inputs, inputHeader{input.Table, input.Types})
+		asked.Inputs = append(asked.Inputs, inputHeader{input.Table, input.Types, input.deletionsKey})
 	}
 	out := bufio.NewWriterSize(conn, bufferSize)
 	if err := json.NewEncoder(out).Encode(asked); err != nil {
