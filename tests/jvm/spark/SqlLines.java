@@ -13,7 +13,10 @@ import java.util.Properties;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
-/** Starts Spark with a properties file, runs each line of input as SQL, and answers each with a line of JSON. */
+/**
+ * Starts Spark with a properties file, runs each line of input as SQL, and answers each with a line of JSON. A line that
+ * is a JSON object instead copies what is new in a stream, since Spark has no SQL for that.
+ */
 public class SqlLines {
   public static void main(String[] args) throws Exception {
     var answers = new PrintStream(System.out, true, StandardCharsets.UTF_8);
@@ -32,9 +35,25 @@ public class SqlLines {
     System.exit(0);
   }
 
+  record Stream(String format, Map<String, String> options, String target) {
+    void copy(SparkSession spark) throws Exception {
+      var source = spark.readStream().format(format).options(options).load();
+      var query = source.writeStream().option("checkpointLocation", target + ".checkpoint").start(target);
+      try {
+        query.processAllAvailable();
+      } finally {
+        query.stop();
+      }
+    }
+  }
+
   private static Map<String, Object> answer(SparkSession spark, String statement) {
     try {
       List<List<String>> rows = new ArrayList<>();
+      if (statement.startsWith("{")) {
+        new ObjectMapper().readValue(statement, Stream.class).copy(spark);
+        return Map.of("rows", rows);
+      }
       for (Row row : spark.sql(statement).collectAsList()) {
         List<String> cells = new ArrayList<>();
         for (int i = 0; i < row.length(); i++) {
