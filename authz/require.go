@@ -3,6 +3,7 @@ package authz
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tarn/catalog"
@@ -65,10 +66,7 @@ func (s *Subject) RequireManager(object *catalog.Object) error {
 
 // RequireCreate refuses unless the subject may create an object of the given kind in container.
 func (s *Subject) RequireCreate(container *catalog.Object, kind catalog.Kind) error {
-	privileges := []catalog.Privilege{kind.Spec().Create}
-	if use := container.Kind.Spec().Use; use != 0 {
-		privileges = append(privileges, use)
-	}
+	privileges := slices.DeleteFunc([]catalog.Privilege{kind.Spec().Create, container.Kind.Spec().Use}, func(p catalog.Privilege) bool { return p == 0 })
 	if err := cmp.Or(s.RequireChangeable(container), s.RequireLocal(container)); err != nil {
 		return err
 	}

@@ -33,6 +33,8 @@ type Body struct {
 	Query    Query           `json:"query,omitzero"`
 	Model    ModelVersions   `json:"model,omitzero"`
 	Shared   []Shared        `json:"shared,omitempty"`
+	// Sources are the paths of the code of a job or pipeline. All else about one is in Settings.
+	Sources []string `json:"sources,omitempty"`
 	// Iceberg is all that the body named by [Securable.Metadata] holds.
 	Iceberg IcebergDocument `json:"iceberg,omitzero"`
 }

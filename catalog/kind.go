@@ -25,6 +25,8 @@ const (
 	Share             Kind = "SHARE"
 	Recipient         Kind = "RECIPIENT"
 	Connection        Kind = "CONNECTION"
+	Job               Kind = "JOB"
+	Pipeline          Kind = "PIPELINE"
 )
 
 // Spec is all that tells one kind from another in naming, grants, listing and audit.
@@ -32,7 +34,7 @@ type Spec struct {
 	Parent Kind
 	// SharesNames is the kind whose namespace this kind lives in, if not its own.
 	SharesNames Kind
-	// Create is needed on the parent. Use is needed on a container to reach anything inside it.
+	// Create, if set, is needed on the parent. Use is needed on a container to reach anything inside it.
 	Create, Use Privilege
 	// Grantable is what may be granted on the kind.
 	Grantable Privileges
@@ -94,6 +96,8 @@ var specs = map[Kind]*Spec{
 		Parent: Metastore, Create: CreateConnection, Noun: "Connection", ErrorNoun: "CONNECTION",
 		Grantable: common | SetOf(UseConnection, CreateForeignCatalog),
 	},
+	Job:      {Parent: Metastore, Noun: "Job", ErrorNoun: "JOB", Grantable: common | SetOf(CanView, CanRun)},
+	Pipeline: {Parent: Metastore, Noun: "Pipeline", ErrorNoun: "PIPELINE", Grantable: common | SetOf(CanView, CanRun)},
 	ExternalLocation: {
 		Parent: Metastore, Create: CreateExternalLocation, Noun: "ExternalLocation", ErrorNoun: "EXTERNAL_LOCATION",
 		Grantable: common | SetOf(ReadFiles, WriteFiles, CreateExternalTable, CreateExternalVolume,

@@ -38,10 +38,12 @@ const (
 	Modify
 	ReadFiles
 	ReadVolume
+	CanRun
 	Select
 	UseCatalog
 	UseConnection
 	UseSchema
+	CanView
 	WriteFiles
 	WriteVolume
 )
@@ -58,6 +60,7 @@ var privilegeNames = []string{
 	Manage: "MANAGE", Modify: "MODIFY", ReadFiles: "READ FILES", ReadVolume: "READ VOLUME", Select: "SELECT",
 	CreateForeignCatalog: "CREATE FOREIGN CATALOG", UseConnection: "USE CONNECTION",
 	UseCatalog: "USE CATALOG", UseSchema: "USE SCHEMA", WriteFiles: "WRITE FILES", WriteVolume: "WRITE VOLUME",
+	CanRun: "RUN", CanView: "VIEW",
 }
 
 func (p Privilege) String() string { return privilegeNames[p] }

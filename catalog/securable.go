@@ -75,6 +75,9 @@ type Securable struct {
 	CatalogManaged bool `json:"catalog_managed,omitempty"`
 	// Staged marks a table that an outside engine has yet to create. Until then it counts as dropped.
 	Staged bool `json:"staged,omitempty"`
+	// Title is what people call a job or pipeline. RunAs is the principal whose rights its work has.
+	Title string `json:"title,omitempty"`
+	RunAs ID     `json:"run_as,omitempty"`
 	// Admission is a recipient's.
 	Admission Admission `json:"admission,omitzero"`
 	// DroppedAt is set while a dropped object waits for its files to be purged.

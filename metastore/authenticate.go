@@ -47,6 +47,8 @@ type Request struct {
 	credential identity.Credential
 	// newcomer stands in for the caller during the change that creates it.
 	newcomer *catalog.Principal
+	// shift is set for background work.
+	shift shift
 	// visit is set for a recipient.
 	visit *visit
 }

@@ -29,6 +29,8 @@ type Path struct {
 	root storage.Location
 	// bare is set for a path that only an external location governs, and may so hold tables and volumes.
 	bare *view
+	// writer is told of the files of SQL that are put.
+	writer *Call
 }
 
 // OpenPath authorizes and audits access to /Volumes/catalog/schema/volume/…, or to a URL. The record of
@@ -39,7 +41,7 @@ func (c *Call) OpenPath(ctx context.Context, text string, write bool) (path Path
 		path, err = read(c, attempted, func() (Path, error) {
 			path, err := resolve()
 			if err == nil {
-				path.Name = strings.TrimRight(text, "/")
+				path.Name, path.writer = strings.TrimRight(text, "/"), c
 				path.Store, err = c.m.storeFor(ctx, c.snapshot, path.root)
 			}
 			return path, err
@@ -177,7 +179,11 @@ func (p Path) Put(ctx context.Context, content io.Reader, mode storage.PutMode) 
 	if err != nil {
 		return err
 	}
-	return p.explain(p.Store.Put(ctx, location, content, mode))
+	put := func(content io.Reader) error { return p.explain(p.Store.Put(ctx, location, content, mode)) }
+	if IsSQLFile(p.Name) {
+		return p.writer.putSource(ctx, location, content, put)
+	}
+	return put(content)
 }
 
 // MakeDir makes a folder, with those above it.

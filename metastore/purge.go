@@ -23,13 +23,17 @@ const (
 	reservationWindow = 24 * time.Hour
 	purgeWorkers      = 4
 	purgeTimeout      = time.Hour
+	// fetchCooldown is the least time between two tasks that follow each other.
+	fetchCooldown = 10 * time.Millisecond
 	// A drop waits this long for its files to go. The queue finishes the rest.
 	promptPurgeTimeout = 5 * time.Second
 )
 
 // background is the queue of work that outlives a request. Any replica may do a job.
 type background struct {
-	queue *river.Client[pgx.Tx]
+	queue       *river.Client[pgx.Tx]
+	worker      worker
+	stopTending func()
 	// mu guards log, the audit stream of the changes that jobs make.
 	mu  sync.Mutex
 	log *audit.Stream
@@ -48,21 +52,32 @@ func (m *Metastore) startBackground(ctx context.Context) (err error) {
 	river.AddWorker(workers, river.WorkFunc(m.removeUnborn))
 	m.addUpkeepWorkers(workers)
 	m.addWebhookWorker(workers)
+	m.background.worker.handlers, m.background.worker.running = map[string]WorkHandler{}, map[int64]context.CancelCauseFunc{}
+	river.AddWorker(workers, &m.background.worker)
 	m.background.log = m.log.NewStream()
 	m.background.queue, err = river.NewClient(riverpgxv5.New(m.config.Pool), &river.Config{
 		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: purgeWorkers}, webhookQueue: {MaxWorkers: webhookWorkers}},
-		JobTimeout: purgeTimeout, RescueStuckJobsAfter: 2 * purgeTimeout,
+		ID: string(m.replica.id), FetchCooldown: fetchCooldown, JobTimeout: purgeTimeout, RescueStuckJobsAfter: 2 * purgeTimeout,
 		PeriodicJobs: []*river.PeriodicJob{m.scheduleSweep(workers), m.scheduleAudit(workers)},
 	})
 	if err != nil {
 		return err
 	}
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	m.background.stopTending = stop
+	go m.tendWork(life)
 	return m.background.queue.Start(context.WithoutCancel(ctx))
 }
 
-// Close stops this replica's background work. Other replicas, or the next start, take it up.
+// Close ends this replica's part in the metastore.
 func (m *Metastore) Close() {
-	defer m.replica.leave()
+	m.StopWork()
+	m.background.stopTending()
+	m.replica.leave()
+}
+
+// StopWork stops this replica's background work. Other replicas, or the next start, take it up.
+func (m *Metastore) StopWork() {
 	ctx, cancel := context.WithTimeout(context.Background(), promptPurgeTimeout)
 	defer cancel()
 	if err := m.background.queue.StopAndCancel(ctx); err != nil {

@@ -109,6 +109,9 @@ func (p *pendingChange) run(ctx context.Context, batch *store.Batch, e *edit) (e
 		e.announce(p.call)
 		return g.entails(e.audited)
 	})
+	if err == nil {
+		err = p.call.request.shift.hold(ctx, batch.Tx)
+	}
 	if err != nil || p.call.lastStep == nil {
 		return err
 	}

@@ -232,7 +232,7 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool, secure 
 		return nil, nil, err
 	}
 	handler, err := server.New(m, e, runner)
-	return handler, func() { stopFlight(); runner.Close(); e.Close(); m.Close() }, err
+	return handler, func() { stopFlight(); m.StopWork(); runner.Close(); e.Close(); m.Close() }, err
 }
 
 func (o *serveOptions) saveAdminToken(secret identity.Secret) error {

@@ -88,6 +88,9 @@ func (p *parser) securable() Securable {
 	if p.peekAt(1).key != "." && p.accept("METASTORE") {
 		return Securable{Kind: catalog.Metastore}
 	}
+	if p.peekAt(1).kind == tokenQuotedName && (p.at("JOB") || p.at("PIPELINE")) { // their ids need quotes, and tables may have these names
+		return Securable{p.optionalKind("JOB", "PIPELINE"), p.objectName()}
+	}
 	return Securable{cmp.Or(p.optionalKind(kindPhrases...), catalog.Table), p.objectName()}
 }
 
