@@ -34,6 +34,7 @@ require (
 	github.com/klauspost/compress v1.20.5
 	github.com/mattn/go-runewidth v0.0.31
 	github.com/maypok86/otter/v2 v2.4.0
+	github.com/netresearch/go-cron v0.15.1
 	github.com/oapi-codegen/runtime v1.9.1
 	github.com/open-policy-agent/opa v1.23.3
 	github.com/parquet-go/parquet-go v0.32.1

@@ -47,8 +47,9 @@ type Request struct {
 	credential identity.Credential
 	// newcomer stands in for the caller during the change that creates it.
 	newcomer *catalog.Principal
-	// shift is set for background work.
-	shift shift
+	// shift is set for background work, which may have a marker too.
+	shift  shift
+	marker Marker
 	// visit is set for a recipient.
 	visit *visit
 }

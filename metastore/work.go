@@ -14,6 +14,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"tarn/audit"
+	"tarn/catalog"
 	"tarn/identity"
 	"tarn/internal/errs"
 	"tarn/internal/postgres"
@@ -175,4 +176,23 @@ func (s shift) hold(ctx context.Context, tx pgx.Tx) error {
 // from a handler's, the call's changes commit only while the work is this replica's. Agent goes into the audit log.
 func (m *Metastore) EnterAs(ctx context.Context, delegation identity.Delegation, agent string) (*Call, error) {
 	return m.admit(Request{Origin: audit.Origin{RequestID: uuid.NewString(), UserAgent: agent}, credential: delegation, shift: shiftOf(ctx)})
+}
+
+// Marker notes a change in that change's own transaction, so that work that is resumed knows what it has done. It must not
+// fail for a reason of its own. Written says that the change is a commit to a managed table.
+type Marker func(_ context.Context, _ pgx.Tx, written bool) error
+
+// MarkChanges has marker note each change of the call and of its forks.
+func (c *Call) MarkChanges(marker Marker) { c.request.marker = marker }
+
+func (e *edit) mark(marker Marker) {
+	if marker == nil {
+		return
+	}
+	written := false
+	for _, record := range e.draft.Changed {
+		table, ok := record.(*catalog.Securable)
+		written = written || ok && table.Kind == catalog.Table && !table.External && !table.Foreign
+	}
+	e.effects = append(e.effects, func(ctx context.Context, tx pgx.Tx) error { return marker(ctx, tx, written) })
 }

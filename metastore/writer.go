@@ -23,6 +23,8 @@ var errAllRefused = errs.New(errs.Internal, "INTERNAL_ERROR", "Every change in t
 type edit struct {
 	view
 	draft *catalog.Draft
+	// tx is only for reading: it has the effects of the batch's earlier changes.
+	tx pgx.Tx
 	// effects commit in the same transaction, if the change is accepted.
 	effects []func(context.Context, pgx.Tx) error
 	// audited are the records of this change: the action itself, then any that it entails.
@@ -61,7 +63,7 @@ func (m *Metastore) commitBatch(changes []*pendingChange) (struct{}, error) {
 	err := m.store.Commit(func(ctx context.Context, batch *store.Batch) error {
 		var events []audit.Event
 		for _, pending := range changes {
-			e := &edit{draft: batch.Edit(), audited: []action{pending.attempted}}
+			e := &edit{draft: batch.Edit(), tx: batch.Tx, audited: []action{pending.attempted}}
 			if pending.refusal = errs.Guard(func() error { return pending.run(ctx, batch, e) }); pending.refusal != nil {
 				continue
 			}
@@ -107,6 +109,7 @@ func (p *pendingChange) run(ctx context.Context, batch *store.Batch, e *edit) (e
 		}
 		e.commitTrace(p.call)
 		e.announce(p.call)
+		e.mark(p.call.request.marker)
 		return g.entails(e.audited)
 	})
 	if err == nil {
