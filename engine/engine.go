@@ -68,6 +68,8 @@ type Statement struct {
 	SQL string
 	Session
 	Parameters map[string]*analyze.Literal
+	// Flow, if set, lets an INSERT, MERGE or CREATE TABLE … AS read streams.
+	Flow *Flow
 }
 
 // Sink receives a statement's result. A statement without one calls neither method.
@@ -84,6 +86,8 @@ type execution struct {
 	Statement
 	call *metastore.Call
 	sink Sink
+	// flowing is set once a flow has a write.
+	flowing *flowAttempt
 }
 
 // Execute runs a statement, inside [metastore.Call.Run]. It returns the session for the next one.
@@ -92,7 +96,12 @@ func (e *Engine) Execute(ctx context.Context, call *metastore.Call, statement St
 	if err != nil {
 		return statement.Session, err
 	}
-	x := &execution{e, statement, call, sink}
+	if statement.Flow != nil { // an update's context outlives many batches, and what each has pinned or spooled
+		var end context.CancelFunc
+		ctx, end = context.WithCancel(ctx)
+		defer end()
+	}
+	x := &execution{Engine: e, Statement: statement, call: call, sink: sink}
 	err = x.dispatch(onBehalf(ctx, call), parsed)
 	return x.Session, err
 }

@@ -37,7 +37,8 @@ func (x *execution) environment(ctx context.Context) *analyze.Environment {
 		OpenPast: func(table *analyze.Table, past catalog.Past) (*analyze.Table, error) {
 			return x.openPast(ctx, table, past)
 		},
-		Evaluate: func(plan analyze.Plan) ([]any, error) { return x.evaluate(ctx, plan) },
+		OpenStream: x.streamOpener(ctx),
+		Evaluate:   func(plan analyze.Plan) ([]any, error) { return x.evaluate(ctx, plan) },
 	}
 }
 

@@ -36,6 +36,9 @@ func (x *execution) modify(ctx context.Context, name catalog.Name, node *syntax.
 		operation.Unprotected = "REPLACE WHERE"
 	}
 	write, table, err := x.openForWrite(ctx, name, operation)
+	if err == nil {
+		err = x.flowInto(ctx, write)
+	}
 	if err != nil {
 		return err
 	}

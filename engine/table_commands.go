@@ -51,6 +51,9 @@ func (x *execution) tableCommand(ctx context.Context, command syntax.TableComman
 		case *syntax.Truncate:
 			write, err := x.call.Write(ctx, name, metastore.Operation{Name: "TRUNCATE", Unprotected: "TRUNCATE", RemoveAll: true})
 			if err == nil {
+				err = x.flowInto(ctx, write)
+			}
+			if err == nil {
 				_, err = write.Apply(ctx, format.Change{})
 			}
 			return err

@@ -21,6 +21,9 @@ func (x *execution) insert(ctx context.Context, insert *syntax.Insert) error {
 	}
 	return x.call.Retrying(ctx, name, func() error {
 		write, err := x.call.Insert(ctx, name, insert.Overwrite)
+		if err == nil {
+			err = x.flowInto(ctx, write)
+		}
 		if err != nil {
 			return err
 		}
@@ -60,6 +63,9 @@ func (x *execution) createTable(ctx context.Context, name catalog.Name, create *
 		write, err := x.beginTable(ctx, name, create.Location, create.OrReplace)
 		if err == nil {
 			write.Attach, err = x.attachments(create.Attachments)
+		}
+		if err == nil {
+			err = x.flowInto(ctx, write)
 		}
 		if err != nil {
 			return err

@@ -32,6 +32,8 @@ type Snapshot interface {
 	CheckWritable() error
 	// History leads to the versions up to this one.
 	History(context.Context, storage.Store) (History, error)
+	// Follow leads a stream to this version, through the rows that were added or, with changes, the change feed.
+	Follow(store storage.Store, changes bool) (Trail, error)
 }
 
 // State says which version a [Snapshot] is, and how its table is kept.

@@ -20,7 +20,15 @@ var errOvertaken = errs.New(errs.Conflict, "CONCURRENT_MODIFICATION", "Another w
 // Apply moves a change's files into the table and makes it the next version. On failure nothing changes, unless
 // the error's code is OutcomeUnknown. The code Conflict means that the statement may start again.
 func (w *TableWrite) Apply(ctx context.Context, change format.Change) (Info, error) {
-	change.RemoveAll = change.RemoveAll || w.removeAll
+	if change.RemoveAll = change.RemoveAll || w.removeAll; w.changesNothing(change) {
+		return w.call.info(w.table, w.body), w.Skip()
+	}
+	if err := w.checkFlow(); err != nil {
+		return Info{}, w.Fail(err)
+	}
+	if w.resetsFlows && change.RemoveAll {
+		change.Parameters = merged(change.Parameters, map[string]string{format.FullRefresh: "true"}, nil)
+	}
 	committed, staged, err := w.ledger.commit(ctx, change)
 	if err != nil {
 		if !errs.Is(err, errs.OutcomeUnknown) {
@@ -28,6 +36,7 @@ func (w *TableWrite) Apply(ctx context.Context, change format.Change) (Info, err
 		}
 		return Info{}, err
 	}
+	w.progress.announce()
 	return w.call.info(committed, cmp.Or(w.newBody, w.body)), nil
 }
 
@@ -73,6 +82,9 @@ func (w *TableWrite) decide(ctx context.Context, e *edit) (table *catalog.Object
 	}
 	if table.Revision != w.table.Revision {
 		return nil, store.ErrSuperseded
+	}
+	if err := w.decideFlows(ctx, e); err != nil {
+		return nil, err
 	}
 	table = &catalog.Object{Securable: table.Clone(), Container: table.Container}
 	if table.Updated = e.stamp(); w.newBody == nil {

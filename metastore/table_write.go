@@ -38,6 +38,9 @@ type TableWrite struct {
 	loans []catalog.Loan
 	// reassigned holds the names that a restore takes from, or gives to, a column that stays.
 	reassigned []string
+	// progress is nil unless the write is a flow's.
+	progress    *Progress
+	resetsFlows bool
 	// authorize runs at the start, and again under the version lock with the table as it is by then.
 	authorize func(v *view, table *catalog.Object) error
 }
@@ -270,9 +273,6 @@ func (w *TableWrite) Commit(ctx context.Context, body *catalog.Body) (Info, erro
 	}
 	return w.Apply(ctx, format.Change{})
 }
-
-// Skip audits a write that has found nothing to change.
-func (w *TableWrite) Skip() error { return w.call.note(w.attempted, nil) }
 
 // Fail audits a write that is given up before its commit, and returns the reason.
 func (w *TableWrite) Fail(reason error) error {

@@ -29,6 +29,8 @@ type Table struct {
 	// HasDeletedRows is set if the table's files hold rows that it no longer has.
 	HasDeletedRows bool
 	Protections    []Protection
+	// Streamed is set if the rows are one batch of a stream.
+	Streamed bool
 	// View is set, in the place of all but the name, if the relation is one.
 	View *Stored
 }
@@ -41,6 +43,8 @@ type Environment struct {
 	OpenFiles func(path string, options map[string]string) (*Table, error)
 	// OpenPast opens an earlier version of an opened table, or its change feed.
 	OpenPast func(*Table, catalog.Past) (*Table, error)
+	// OpenStream opens a stream's next batch. It is nil outside a flow.
+	OpenStream func(Stream) (*Table, error)
 	// Evaluate runs a plan of one column, and returns its values as literals hold them.
 	Evaluate func(Plan) ([]any, error)
 	// Temporary holds the session's views, by folded name.
@@ -80,6 +84,8 @@ type analyzer struct {
 	source syntax.Source
 	// opened makes a table that is named twice the same table, with one audit record.
 	opened map[string]*Table
+	// streaming is not nil inside STREAM, and holds its options.
+	streaming map[string]string
 }
 
 // Query analyzes a query that was parsed from source.
@@ -89,7 +95,7 @@ func Query(source syntax.Source, query *syntax.Query, env *Environment) (_ Plan,
 }
 
 func newAnalyzer(env *Environment, source syntax.Source) *analyzer {
-	return &analyzer{env, source, map[string]*Table{}}
+	return &analyzer{Environment: env, source: source, opened: map[string]*Table{}}
 }
 
 // NewScan reads a whole table.

@@ -34,6 +34,8 @@ func (a *analyzer) relation(node syntax.Relation, outer *scope, left []binding) 
 		return a.aliased(a.pivot(node, outer), nil, node.Alias)
 	case *syntax.Unpivot:
 		return a.aliased(a.unpivot(node, outer), nil, node.Alias)
+	case *syntax.Stream:
+		return a.stream(node, outer)
 	case *syntax.AsOf:
 		return a.asOf(node, outer)
 	case *syntax.TableRef:
@@ -47,7 +49,7 @@ func (a *analyzer) relation(node syntax.Relation, outer *scope, left []binding) 
 			return a.aliased(a.files(path, map[string]string{"format": catalog.Fold(node.Parts[0])}), nil, node.Alias)
 		}
 		if view := a.Temporary[catalog.Fold(node.Parts[0])]; view != nil && len(node.Parts) == 1 {
-			return a.aliased(a.view(view), node.Parts, node.Alias)
+			return a.aliased(a.expanded(view), node.Parts, node.Alias)
 		}
 		name := must(a.Qualify(catalog.Table, node.Parts))
 		if a.opened[name.SQL()] == nil {
@@ -55,15 +57,15 @@ func (a *analyzer) relation(node syntax.Relation, outer *scope, left []binding) 
 		}
 		table := a.opened[name.SQL()]
 		if table.View != nil {
-			return a.aliased(a.view(table.View), name, node.Alias)
+			return a.aliased(a.expanded(table.View), name, node.Alias)
 		}
-		return a.aliased(a.protect(NewScan(table)), name, node.Alias)
+		return a.aliased(a.rowsOf(table), name, node.Alias)
 	}
 	return &Values{Rows: [][]Expr{nil}}, nil
 }
 
 func isBuiltinTable(call *syntax.Call) bool {
-	return len(call.Name) == 1 && (call.Name[0] == "range" || call.Name[0] == "read_files" || call.Name[0] == "table_changes")
+	return len(call.Name) == 1 && (call.Name[0] == "range" || call.Name[0] == "read_files" || call.Name[0] == "cloud_files" || call.Name[0] == "table_changes")
 }
 
 func (a *analyzer) aliased(plan Plan, qualifier []string, alias syntax.Alias) (Plan, []binding) {

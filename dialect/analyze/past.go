@@ -8,6 +8,9 @@ import (
 
 // past reads an earlier state of a table that no filter or mask covers: the environment refuses any other.
 func (a *analyzer) past(ref *syntax.TableRef, past catalog.Past, outer *scope) (*Scan, []string) {
+	if a.streaming != nil {
+		panic(a.errorf(ref, "NOT_A_STREAM", "An earlier version of a table cannot be read as a stream."))
+	}
 	present, bindings := a.relation(&syntax.TableRef{Name: ref.Name}, outer, nil)
 	var table *Table
 	if scan, ok := present.(*Scan); ok {
@@ -26,8 +29,6 @@ func (a *analyzer) asOf(node *syntax.AsOf, outer *scope) (Plan, []binding) {
 	return a.aliased(scan, qualifier, node.Alias)
 }
 
-// tableChanges reads a table that ends in the change's type as its file has it, the type that the log gives for
-// the whole file, the version and the timestamp.
 func (a *analyzer) tableChanges(node *syntax.TableFunction) Plan {
 	if len(node.Args) < 2 || len(node.Args) > 3 || node.Named != nil {
 		panic(a.errorf(node, "WRONG_NUM_ARGS", "table_changes takes a table's name, the first version or timestamp, and perhaps the last."))
@@ -43,11 +44,21 @@ func (a *analyzer) tableChanges(node *syntax.TableFunction) Plan {
 	if len(node.Args) == 3 {
 		past.To = new(moment(node.Args[2]))
 	}
-	scan, _ := a.past(&syntax.TableRef{Name: &syntax.Name{Pos: node.Pos, Parts: must(syntax.ParseName(name.Value.(string)))}}, past, nil)
+	table := &syntax.Name{Pos: node.Pos, Parts: must(syntax.ParseName(name.Value.(string)))}
+	if a.streaming != nil {
+		return a.streamChanges(node, table, past)
+	}
+	scan, _ := a.past(&syntax.TableRef{Name: table}, past, nil)
+	return a.changeFeed(scan)
+}
+
+// changeFeed reads a table that ends in the change's type as its file has it, the type that the log gives for
+// the whole file, the version and the timestamp.
+func (a *analyzer) changeFeed(scan *Scan) Plan {
 	feed, logged := &Project{Input: scan}, len(scan.Output)-3
 	for i, column := range scan.Output {
 		if i == logged {
-			feed.Exprs[i-1] = a.apply(node, "coalesce", column, scan.Output[i-1])
+			feed.Exprs[i-1] = a.apply(anywhere, "coalesce", column, scan.Output[i-1])
 		} else {
 			feed.add(column.Name, column)
 		}

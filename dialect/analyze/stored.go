@@ -42,10 +42,11 @@ func (a *analyzer) inside(stored *Stored, context catalog.Context, text string, 
 	must(0, err)
 }
 
-// view expands a view, with the columns that it had when it was defined.
-func (a *analyzer) view(view *Stored) Plan {
+// view expands a view, with the columns that it had when it was defined. Streaming is as in [analyzer].
+func (a *analyzer) view(view *Stored, streaming map[string]string) Plan {
 	project := &Project{}
 	a.inside(view, view.Query.Context, view.Query.SQL, func(a *analyzer) {
+		a.streaming = streaming
 		project.Input = a.query(must(syntax.ParseQuery(a.source)), nil)
 		remaining := slices.Clone(project.Input.Columns())
 		for i, column := range view.Columns {

@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"tarn/catalog/datatype"
-	"tarn/dialect/scalar"
 	"tarn/dialect/syntax"
 	"tarn/internal/errs"
 )
@@ -24,6 +23,8 @@ func (a *analyzer) tableFunction(node *syntax.TableFunction) Plan {
 		return a.numbers(node)
 	case "read_files":
 		return a.readFiles(node)
+	case "cloud_files":
+		return a.cloudFiles(node)
 	case "table_changes":
 		return a.tableChanges(node)
 	default:
@@ -53,26 +54,15 @@ func (a *analyzer) readFiles(node *syntax.TableFunction) Plan {
 	if len(node.Args) != 1 {
 		panic(a.errorf(node, "WRONG_NUM_ARGS", "read_files takes a path, and then options such as format => 'csv'."))
 	}
-	spelled := func(arg syntax.Expr) string {
-		literal, ok := a.expr(arg, &scope{}).(*Literal)
-		if !ok || literal.Value == nil {
-			panic(a.errorf(arg, "NON_FOLDABLE_ARGUMENT", "read_files takes literals that are not NULL."))
-		}
-		return scalar.Format(literal.Value, literal.DataType)
-	}
-	options := map[string]string{}
-	for _, option := range node.Named {
-		if _, twice := options[option.Name]; twice {
-			panic(a.errorf(option.Value, "DUPLICATE_ROUTINE_PARAMETER_ASSIGNMENT", "The option %s is given twice.", quote(option.Name)))
-		}
-		options[option.Name] = spelled(option.Value)
-	}
-	return a.files(spelled(node.Args[0]), options)
+	return a.files(a.spelled(node, node.Args[0]), a.namedOptions(node))
 }
 
 func (a *analyzer) files(path string, options map[string]string) Plan {
 	if a.OpenFiles == nil {
 		panic(errs.Unsupportedf("Reading files by path"))
+	}
+	if a.streaming != nil {
+		return a.streamFiles(path, options)
 	}
 	table := must(a.OpenFiles(path, options))
 	table.Path = path

@@ -138,6 +138,8 @@ func (p *parser) relation() Relation {
 	switch {
 	case p.at("VALUES"):
 		return p.values()
+	case p.atStream():
+		return p.stream()
 	case p.accept("("):
 		inner := p.parenthesizedRelation(at)
 		p.expect(")")

@@ -49,7 +49,11 @@ func (h *History) Changes(ctx context.Context, from catalog.Moment, to *catalog.
 	if err := h.log.eachCommit(ctx, first, last, func(commit []byte) error { return f.add(ctx, commit) }); err != nil {
 		return nil, err
 	}
-	table := &format.Table{Encoding: format.Parquet, Files: f.files, ForeignVariants: holdsVariant(layout)}
+	return feedTable(layout, f.files), nil
+}
+
+func feedTable(layout *format.Table, files []format.File) *format.Table {
+	table := &format.Table{Encoding: format.Parquet, Files: files, ForeignVariants: holdsVariant(layout)}
 	if layout.ByID { // the type of change has no id, so all columns are found by name, and files are checked for that
 		table.NestedNames = maps.Clone(layout.NestedNames)
 		for _, column := range layout.Columns {
@@ -60,7 +64,7 @@ func (h *History) Changes(ctx context.Context, from catalog.Moment, to *catalog.
 	for _, field := range feedColumns {
 		table.Columns = append(table.Columns, format.Column{Field: field, Partition: true})
 	}
-	return table, nil
+	return table
 }
 
 func (h *History) span(ctx context.Context, from catalog.Moment, to *catalog.Moment) (first, last int64, err error) {
@@ -104,14 +108,28 @@ func (f *feed) add(ctx context.Context, commit []byte) error {
 	if err := after.applyCommit(commit); err != nil {
 		return err
 	}
-	if f.state = after; !after.enables(changeDataFeed) {
-		return errs.Invalidf("DELTA_MISSING_CHANGE_DATA", "Version %d has no change feed. It starts once %s is true.",
-			after.Version, features[changeDataFeed].property)
+	f.state = after
+	if err := requireFeed(after); err != nil {
+		return err
 	}
 	sides, err := sidesOf(commit, before, after, true)
 	if err != nil {
 		return err
 	}
+	return f.addSides(ctx, before, sides)
+}
+
+func requireFeed(version *Snapshot) error {
+	if version.enables(changeDataFeed) {
+		return nil
+	}
+	return errs.Invalidf("DELTA_MISSING_CHANGE_DATA", "Version %d has no change feed. It starts once %s is true.",
+		version.Version, features[changeDataFeed].property)
+}
+
+// addSides describes the files of the commit that the feed stands after.
+func (f *feed) addSides(ctx context.Context, before *Snapshot, sides []side) error {
+	after := f.state
 	committed, err := f.history.Time(ctx, after.Version)
 	if err != nil {
 		return err

@@ -50,15 +50,20 @@ func (s *Snapshot) list(ctx context.Context, store storage.Store) (_ *listing, e
 }
 
 func (s *Snapshot) listFiles(ctx context.Context, store storage.Store) (*listing, error) {
-	layout, err := s.Layout()
-	if err != nil {
-		return nil, err
-	}
 	manifests, err := s.manifests(ctx, store, s.head)
 	if err != nil {
 		return nil, err
 	}
 	entries, err := s.entries(ctx, store, manifests)
+	if err != nil {
+		return nil, err
+	}
+	return s.listEntries(ctx, store, entries)
+}
+
+// listEntries describes the files that some manifests list, newest first.
+func (s *Snapshot) listEntries(ctx context.Context, store storage.Store, entries [][]*entry) (*listing, error) {
+	layout, err := s.Layout()
 	if err != nil {
 		return nil, err
 	}
