@@ -5,7 +5,7 @@ export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false -ldflags=-w
 export TARN_BIN := $(CURDIR)/bin/tarn
 export TARN_STORES ?= $(CURDIR)/.stores
 
-.PHONY: build demo test test-long clients federation lint generate leaks spark-compare postgres stores
+.PHONY: build demo test test-long clients federation lint generate leaks spark-compare spark-sharing postgres stores
 .PHONY: bench bench-delta bench-delta-memory bench-iceberg bench-sharing bench-foreign bench-audit bench-explorer tpcds
 
 build:
@@ -78,6 +78,10 @@ leaks: postgres build
 spark-compare: postgres build .venv/installed
 	.venv/bin/pip install -q -r tests/clients/spark_compare/requirements.txt
 	.venv/bin/pytest -q -s tests/clients/spark_compare/compare.py
+
+# Reads shares through Delta Sharing's Spark connector.
+spark-sharing: postgres stores build .venv/installed
+	.venv/bin/pytest -q tests/clients/spark_sharing.py
 
 postgres:
 	@scripts/install-postgres

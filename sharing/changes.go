@@ -109,6 +109,8 @@ func (x *reading) listChanges(ctx context.Context, asked Changes, commits []delt
 			Commit: commit, Definition: &Definition{Shape: shape, Version: &commits[told].Version},
 			NewProtocol: x.Delta && !reflect.DeepEqual(shape.Protocol, before.Protocol), NewMetadata: !reflect.DeepEqual(shape.Metadata, before.Metadata),
 		}
+		// Spark's stream forgets the versions that it has read, their metadata too, and then takes the feed to be off.
+		entry.NewMetadata = entry.NewMetadata || x.Delta && asked.Feed && asked.Metadata
 		if before = shape; i == 0 {
 			x.Head = *entry.Definition
 		} else if entry.NewProtocol || entry.NewMetadata {

@@ -124,7 +124,7 @@ func (r Reader) Version(ctx context.Context, from *time.Time) (int64, error) {
 		case x.log == nil && from != nil:
 			return metastore.NoHistory()
 		case x.log == nil:
-			x.Answer.Version = x.table.Version
+			x.Answer.Version = x.copiedVersion()
 			_, err = x.Engine.Prepare(ctx, x.Call, engine.Statement{SQL: selectAll(x.table)})
 		case from != nil:
 			x.Answer.Version, err = x.log.VersionFrom(ctx, *from)
@@ -179,8 +179,17 @@ func (x *reading) describeQuery(ctx context.Context, at *catalog.Moment) error {
 	var columns []datatype.Field
 	columns, x.rowsSQL = withoutVoid(x.table, signature.Columns)
 	shape, err := delta.PlainShape(string(x.table.ID), columns)
-	x.Answer.Version = x.table.Version
+	x.Answer.Version = x.copiedVersion()
 	return cmp.Or(err, x.begin(shape))
+}
+
+// copiedVersion is the version of a table that has no log. Spark's connector reuses the files of a version that it has seen,
+// so what can change at any moment, such as a view, has the time for one.
+func (x *reading) copiedVersion() int64 {
+	if x.table.Format == format.Iceberg && !x.table.Foreign {
+		return x.table.Version
+	}
+	return time.Now().UnixMilli()
 }
 
 func (x *reading) describeVersion(ctx context.Context, at *catalog.Moment) (metastore.SharedVersion, error) {

@@ -46,9 +46,10 @@ def texts(rows):
 @pytest.mark.parametrize("features", FEATURES)
 def test_a_table_and_its_history(spark, share, features, response_format):
     fill(share, "t", features)
-    share.add("TABLE $S.t")
-    assert read(spark, share, "t") == read(spark, share, "t", responseFormat=response_format) == texts(CURRENT)
-    share.sql(f"ALTER SHARE {share.name} ALTER TABLE $S.t WITH HISTORY")
+    share.add("TABLE $S.t AS s.now")
+    assert read(spark, share, "now") == read(spark, share, "now", responseFormat=response_format) == texts(CURRENT)
+    share.sql(f"ALTER SHARE {share.name} REMOVE TABLE s.now")
+    share.add("TABLE $S.t WITH HISTORY")
     for query, rows in {
         "SELECT id, p FROM shared": CURRENT,
         "SELECT id, p FROM shared WHERE p = 'é' OR id < 2": [CURRENT[0], CURRENT[2]],
@@ -73,6 +74,9 @@ def test_a_view_and_an_iceberg_table(spark, share, response_format):
     assert read(spark, share, "t", responseFormat=response_format) == [["1", "eu"], ["2", "us"]]
     query = "SELECT id, `the price`, day, nested.a FROM shared"
     assert read(spark, share, "v", query, responseFormat=response_format) == [["1", "1.50", "2026-01-02", "eu"]]
+    share.sql("UPDATE $S.t SET id = id + 10")
+    assert read(spark, share, "t", responseFormat=response_format) == [["11", "eu"], ["12", "us"]]
+    assert read(spark, share, "v", query, responseFormat=response_format) == [["11", "1.50", "2026-01-02", "eu"]]
 
 
 @FORMATS
