@@ -10,6 +10,7 @@ import (
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
+	"tarn/format"
 	"tarn/format/delta"
 	"tarn/format/folder"
 	"tarn/internal/errs"
@@ -31,7 +32,8 @@ func (c *Call) CreateExternalTable(ctx context.Context, name catalog.Name, body 
 			return c.adoptDeltaLog(ctx, table, &body, initialize)
 		}
 		if len(body.Columns) == 0 {
-			return c.inferColumns(ctx, table, &body)
+			_, err := c.adoptFiles(ctx, table, &body)
+			return err
 		}
 		return checkFileTable(&body)
 	})
@@ -41,14 +43,16 @@ func (c *Call) CreateExternalTable(ctx context.Context, name catalog.Name, body 
 	return c.CreateAt(catalog.Table, name, &body, placement)
 }
 
-func (c *Call) inferColumns(ctx context.Context, table *catalog.Object, body *catalog.Body) error {
+// adoptFiles lists a table that has no log, and gives its body the columns of the files, unless it has its own.
+func (c *Call) adoptFiles(ctx context.Context, table *catalog.Object, body *catalog.Body) ([]format.File, error) {
 	store, err := c.m.storeFor(ctx, c.snapshot, table.Location)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	files := c.m.rowsAt(store, table.Location, table.ID)
-	if err := c.m.externalRows(ctx, &files, folder.Spec{Format: table.Format, PartitionBy: body.PartitionBy, Options: body.Options}); err != nil {
-		return err
+	spec := folder.Spec{Format: table.Format, Columns: body.Columns, PartitionBy: body.PartitionBy, Options: body.Options}
+	if err := c.m.externalRows(ctx, &files, spec); err != nil {
+		return nil, err
 	}
 	body.Columns, body.PartitionBy = files.Fields(), nil
 	for _, column := range files.Columns {
@@ -56,7 +60,7 @@ func (c *Call) inferColumns(ctx context.Context, table *catalog.Object, body *ca
 			body.PartitionBy = append(body.PartitionBy, column.Name)
 		}
 	}
-	return nil
+	return files.Files, nil
 }
 
 func checkFileTable(body *catalog.Body) error {
@@ -73,7 +77,7 @@ func (c *Call) adoptDeltaLog(ctx context.Context, table *catalog.Object, body *c
 	if err != nil {
 		return err
 	}
-	snapshot, err := log.Latest(ctx, nil)
+	found, err := log.LatestDefinition(ctx)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && len(body.Columns) > 0 && initialize:
 		return c.initializeDeltaLog(ctx, log, body)
@@ -81,10 +85,6 @@ func (c *Call) adoptDeltaLog(ctx context.Context, table *catalog.Object, body *c
 	case (errors.Is(err, fs.ErrNotExist) || errs.Is(err, errs.Unsupported)) && len(body.Columns) > 0:
 		return checkFileTable(body)
 	case err != nil:
-		return err
-	}
-	found, err := snapshot.Definition()
-	if err != nil {
 		return err
 	}
 	sameColumn := func(a, b datatype.Field) bool {

@@ -149,10 +149,12 @@ func (p Path) List(ctx context.Context) ([]storage.Entry, error) {
 		return nil, err
 	}
 	entries, err := p.Store.List(ctx, dir.Location)
-	return slices.DeleteFunc(entries, func(entry storage.Entry) bool {
-		return entry.Special || p.bare != nil &&
-			(p.bare.snapshot.Covering(catalog.AsAsset, entry.Location) != nil || p.bare.snapshot.Covering(catalog.AsManaged, entry.Location) != nil)
-	}), p.explain(err)
+	return slices.DeleteFunc(entries, func(entry storage.Entry) bool { return entry.Special || p.hides(entry.Location) }), p.explain(err)
+}
+
+// hides reports whether something in the folder has grants of its own.
+func (p Path) hides(at storage.Location) bool {
+	return p.bare != nil && (p.bare.snapshot.Covering(catalog.AsAsset, at) != nil || p.bare.snapshot.Covering(catalog.AsManaged, at) != nil)
 }
 
 // Open reads a file.

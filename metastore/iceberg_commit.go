@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path"
 	"reflect"
 	"slices"
 
@@ -104,7 +105,7 @@ func (k *icebergCommit) prepare(ctx context.Context, c *Call) (err error) {
 		return err
 	}
 	if k.state.File == "" { // or else it is being registered
-		k.state.File = metadata.NewFile(k.state.Location(), k.state.Properties(), k.version())
+		k.state.File = metadata.NewFile(k.state.Location(), k.state.Properties(), k.fileNumber())
 		if err := k.folder.IO(ctx).WriteFile(k.state.File, k.state.JSON); err != nil {
 			return err
 		}
@@ -139,6 +140,15 @@ func (k *icebergCommit) version() int64 {
 		return 0
 	}
 	return k.record.Version + 1
+}
+
+// fileNumber goes on from that of a registered file, so that the highest in the folder stays the newest.
+func (k *icebergCommit) fileNumber() int64 {
+	if k.base == nil {
+		return 0
+	}
+	before, _ := metadataNumber(path.Base(k.base.File))
+	return max(k.version(), before+1)
 }
 
 func (k *icebergCommit) put(ctx context.Context, m *Metastore, e *edit) error {

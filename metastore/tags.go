@@ -39,11 +39,14 @@ func (i Info) TagsOf(column string) (catalog.Tags, error) {
 	return i.ColumnTags[catalog.Fold(column)], nil
 }
 
+func (t TagChange) action(kind catalog.Kind, name catalog.Name) action {
+	summary, _ := json.Marshal(map[string]any{"set": t.Set, "unset": t.Unset}) // strings always encode
+	return objectAction("tag", kind, name, "column", t.Column, "changes", string(summary))
+}
+
 // UpdateTags changes tags, for a caller with APPLY TAG.
 func (c *Call) UpdateTags(kind catalog.Kind, name catalog.Name, change TagChange) error {
-	summary, _ := json.Marshal(map[string]any{"set": change.Set, "unset": change.Unset}) // strings always encode
-	attempted := objectAction("tag", kind, name, "column", change.Column, "changes", string(summary))
-	return c.change(attempted, func(ctx context.Context, e *edit) error {
+	return c.change(change.action(kind, name), func(ctx context.Context, e *edit) error {
 		object, err := e.find(kind, name)
 		if err != nil {
 			return err
@@ -54,28 +57,34 @@ func (c *Call) UpdateTags(kind catalog.Kind, name catalog.Name, change TagChange
 		if err := errors.Join(e.subject.RequireChangeable(object), e.subject.Require(object, catalog.ApplyTag)); err != nil {
 			return err
 		}
-		for _, key := range slices.AppendSeq(slices.Clone(change.Unset), maps.Keys(change.Set)) {
-			if err := e.requireMayTag(object, change.Column != "", key); err != nil {
-				return err
-			}
-		}
 		body, err := c.m.body(ctx, object)
 		if err != nil {
 			return err
 		}
-		tags, err := Info{Object: object, Body: body}.TagsOf(change.Column)
-		if err == nil {
-			tags, err = change.appliedTo(tags)
-		}
-		edited := object.Clone()
-		if change.Column == "" {
-			edited.Tags = tags
-		} else {
-			edited.ColumnTags = merged(edited.ColumnTags, map[string]catalog.Tags{catalog.Fold(change.Column): tags}, nil)
-		}
-		e.draft.Put(edited)
+		edited := &catalog.Object{Securable: object.Clone(), Container: object.Container}
+		err = e.retag(edited, body.Columns, change)
+		e.draft.Put(edited.Securable)
 		return err
 	})
+}
+
+// retag changes the tags in a record that is being edited.
+func (v *view) retag(edited *catalog.Object, columns []datatype.Field, change TagChange) error {
+	for _, key := range slices.AppendSeq(slices.Clone(change.Unset), maps.Keys(change.Set)) {
+		if err := v.requireMayTag(edited, change.Column != "", key); err != nil {
+			return err
+		}
+	}
+	tags, err := Info{Object: edited, Body: &catalog.Body{Columns: columns}}.TagsOf(change.Column)
+	if err == nil {
+		tags, err = change.appliedTo(tags)
+	}
+	if change.Column == "" {
+		edited.Tags = tags
+	} else {
+		edited.ColumnTags = merged(edited.ColumnTags, map[string]catalog.Tags{catalog.Fold(change.Column): tags}, nil)
+	}
+	return err
 }
 
 func (t TagChange) appliedTo(tags catalog.Tags) (catalog.Tags, error) {

@@ -25,6 +25,7 @@ import (
 	"tarn/server/files"
 	"tarn/server/httpx"
 	"tarn/server/iceberg"
+	"tarn/server/importing"
 	"tarn/server/lineage"
 	"tarn/server/shares"
 	"tarn/server/statements"
@@ -67,6 +68,7 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner) (ht
 	cloud.Mount(router, gate)
 	connections.Mount(router, gate)
 	auditing.Mount(router, gate)
+	importing.Mount(router, gate)
 	lineage.Mount(router, gate)
 	commits.Mount(router, gate)
 	shares.Mount(router, gate)

@@ -12,7 +12,7 @@ import (
 var layers = [][]string{
 	{"tests"},
 	{"cmd"},
-	{"server"},
+	{"server", "importer"},
 	{"pipeline", "sharing"},
 	{"engine"},
 	{"metastore"},

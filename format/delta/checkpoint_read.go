@@ -21,15 +21,24 @@ import (
 
 const checkpointBatchRows, decodedRows = 8192, 1024
 
-// readCheckpoint visits the actions in a checkpoint's parts and their sidecars. Removals are left
-// out unless tombstones is set.
-func (l Log) readCheckpoint(ctx context.Context, parts []storage.Location, tombstones bool, visit func(action)) error {
+// reach says which of a checkpoint's files a reader needs.
+type reach int
+
+const (
+	noFiles reach = iota
+	liveFiles
+	// allFiles includes the removed ones.
+	allFiles
+)
+
+// readCheckpoint visits the actions in a checkpoint's parts and their sidecars.
+func (l Log) readCheckpoint(ctx context.Context, parts []storage.Location, files reach, visit func(action)) error {
 	var sidecars []string
 	for _, part := range parts {
-		err := l.readActions(ctx, part, tombstones, func(entry action) {
-			if entry.Sidecar != nil {
+		err := l.readActions(ctx, part, files, func(entry action) {
+			if entry.Sidecar != nil && files != noFiles {
 				sidecars = append(sidecars, entry.Sidecar.Path)
-			} else if entry.Remove == nil || tombstones {
+			} else if entry.Remove == nil || files == allFiles {
 				visit(entry)
 			}
 		})
@@ -42,21 +51,21 @@ func (l Log) readCheckpoint(ctx context.Context, parts []storage.Location, tombs
 		if !inside {
 			return outside("sidecar", path)
 		}
-		if err := l.readActions(ctx, location, tombstones, visit); err != nil {
+		if err := l.readActions(ctx, location, files, visit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (l Log) readActions(ctx context.Context, at storage.Location, tombstones bool, visit func(action)) (err error) {
+func (l Log) readActions(ctx context.Context, at storage.Location, files reach, visit func(action)) (err error) {
 	if strings.HasSuffix(at.Name(), ".json") {
 		var lines []byte
 		if lines, err = storage.ReadFile(ctx, l.Store, at); err == nil {
 			err = eachAction(lines, visit)
 		}
 	} else {
-		err = parquetfile.Read(ctx, l.Store, at, func(reader *file.Reader) error { return readAlongside(ctx, reader, tombstones, visit) })
+		err = parquetfile.Read(ctx, l.Store, at, func(reader *file.Reader) error { return readAlongside(ctx, reader, files, visit) })
 	}
 	if errs.Is(err, errs.Internal) {
 		return corrupt("the checkpoint file %s is missing or corrupt", at.Name()).Because(err)
@@ -72,13 +81,13 @@ var neededOfAdd = []string{
 }
 
 // neededLeaves leaves out each kind of action, and each field of an add, that the footer shows to be NULL throughout.
-func neededLeaves(footer *metadata.FileMetaData, tombstones bool) (leaves []int) {
+func neededLeaves(footer *metadata.FileMetaData, files reach) (leaves []int) {
 	parts, filled := make([]string, footer.Schema.NumColumns()), map[string]bool{}
 	for i := range parts {
 		switch path := footer.Schema.Column(i).ColumnPath(); {
-		case slices.Contains(otherActions, path[0]), path[0] == "remove" && tombstones:
+		case slices.Contains(otherActions, path[0]), path[0] == "remove" && files == allFiles:
 			parts[i] = path[0]
-		case path[0] == "add" && slices.Contains(neededOfAdd, path[1]):
+		case path[0] == "add" && files != noFiles && slices.Contains(neededOfAdd, path[1]):
 			parts[i] = "add." + path[1]
 		default:
 			continue
@@ -107,11 +116,11 @@ func allNull(footer *metadata.FileMetaData, leaf int) bool {
 }
 
 // readAlongside decodes the next batch of actions while the last is visited, which takes about as long.
-func readAlongside(ctx context.Context, reader *file.Reader, tombstones bool, visit func(action)) (err error) {
+func readAlongside(ctx context.Context, reader *file.Reader, files reach, visit func(action)) (err error) {
 	batches := make(chan []action, 1)
 	go func() {
 		defer close(batches)
-		err = errs.Guard(func() error { return readBatches(ctx, reader, tombstones, batches) })
+		err = errs.Guard(func() error { return readBatches(ctx, reader, files, batches) })
 	}()
 	defer func() { // after a panic
 		for range batches { // only drained
@@ -125,8 +134,8 @@ func readAlongside(ctx context.Context, reader *file.Reader, tombstones bool, vi
 	return err
 }
 
-func readBatches(ctx context.Context, reader *file.Reader, tombstones bool, into chan<- []action) error {
-	leaves := neededLeaves(reader.MetaData(), tombstones)
+func readBatches(ctx context.Context, reader *file.Reader, files reach, into chan<- []action) error {
+	leaves := neededLeaves(reader.MetaData(), files)
 	if leaves == nil { // a sidecar of tombstones alone
 		return nil
 	}

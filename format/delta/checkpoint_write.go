@@ -67,7 +67,7 @@ func (l Log) writeCheckpoint(ctx context.Context, version int64) error {
 			others["domain "+entry.Domain.Domain] = object{"domainMetadata": entry.Domain}
 		}
 	}
-	if err := l.readCheckpoint(ctx, start.parts, true, apply); err != nil {
+	if err := l.readCheckpoint(ctx, start.parts, allFiles, apply); err != nil {
 		return err
 	}
 	if err := l.eachCommit(ctx, start.version+1, version, func(commit []byte) error { return eachAction(commit, apply) }); err != nil {

@@ -174,7 +174,7 @@ func TestOtherWritersStateOutlivesCommitsAndCheckpoints(t *testing.T) {
 	start, err := l.newestCheckpoint(t.Context(), snapshot.Version)
 	l.must(err)
 	var kept []transaction
-	l.must(l.readCheckpoint(t.Context(), start.parts, true, func(entry action) {
+	l.must(l.readCheckpoint(t.Context(), start.parts, allFiles, func(entry action) {
 		if entry.Transaction != nil {
 			kept = append(kept, *entry.Transaction)
 		}

@@ -102,15 +102,12 @@ func (l Log) stillHolds(ctx context.Context, known *Snapshot) bool {
 
 // load reads the newest whole checkpoint and the commits after it.
 func (l Log) load(ctx context.Context) (*Snapshot, error) {
-	start, newest, err := l.findStart(ctx, math.MaxInt64)
+	start, newest, err := l.findNewest(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if newest < 0 {
-		return nil, errs.Invalidf("DELTA_MISSING_DELTA_TABLE", "%s holds no Delta table.", l.Root).Because(fs.ErrNotExist)
-	}
 	snapshot := &Snapshot{Version: start.version, root: l.Root}
-	if err := l.readCheckpoint(ctx, start.parts, false, snapshot.apply); err != nil {
+	if err := l.readCheckpoint(ctx, start.parts, liveFiles, snapshot.apply); err != nil {
 		return nil, err
 	}
 	if start.version == newest { // the commit is not needed, except to recognize the table next time
@@ -119,6 +116,13 @@ func (l Log) load(ctx context.Context) (*Snapshot, error) {
 		}
 	}
 	return snapshot, l.replay(ctx, snapshot, newest)
+}
+
+func (l Log) findNewest(ctx context.Context) (start checkpoint, newest int64, err error) {
+	if start, newest, err = l.findStart(ctx, math.MaxInt64); err == nil && newest < 0 {
+		err = errs.Invalidf("DELTA_MISSING_DELTA_TABLE", "%s holds no Delta table.", l.Root).Because(fs.ErrNotExist)
+	}
+	return start, newest, err
 }
 
 type checkpoint struct {

@@ -44,7 +44,7 @@ func (l Log) read(ctx context.Context, known *Snapshot, version int64, managed b
 	case version > 0:
 		start, err := l.newestCheckpoint(ctx, version)
 		if err == nil {
-			snapshot.Version, err = start.version, l.readCheckpoint(ctx, start.parts, false, snapshot.apply)
+			snapshot.Version, err = start.version, l.readCheckpoint(ctx, start.parts, liveFiles, snapshot.apply)
 		}
 		if err != nil {
 			return nil, err

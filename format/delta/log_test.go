@@ -279,7 +279,7 @@ func TestManagedTablesOpenFromTheirCheckpoints(t *testing.T) {
 	}
 	start, err := l.newestCheckpoint(t.Context(), last)
 	tombstones := 0
-	l.must(errors.Join(err, l.readCheckpoint(t.Context(), start.parts, true, func(entry action) {
+	l.must(errors.Join(err, l.readCheckpoint(t.Context(), start.parts, allFiles, func(entry action) {
 		if entry.Remove != nil {
 			tombstones++
 		}

@@ -94,7 +94,7 @@ func (h *History) spareRetained(ctx context.Context, garbage format.Garbage, fir
 		if err != nil {
 			return err
 		}
-		err = h.log.readCheckpoint(ctx, start.parts, true, func(entry action) {
+		err = h.log.readCheckpoint(ctx, start.parts, allFiles, func(entry action) {
 			if entry.Remove != nil && entry.Remove.DeletionTimestamp > cutoff.UnixMilli() {
 				h.log.named(entry, spare)
 			}

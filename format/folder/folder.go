@@ -104,6 +104,10 @@ func versionOf(file storage.Entry) time.Time {
 	return file.Modified
 }
 
+func hidden(name string) bool {
+	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") || strings.HasSuffix(name, "._COPYING_")
+}
+
 func (f Folder) visible(ctx context.Context, dir storage.Location) (shown []storage.Entry, _ error) {
 	entries, err := f.Store.List(ctx, dir)
 	for _, entry := range entries {
@@ -111,7 +115,7 @@ func (f Folder) visible(ctx context.Context, dir storage.Location) (shown []stor
 		case name == "_delta_log" || name == "_spark_metadata" || name == ".hoodie":
 			return nil, errs.Invalidf("DELTA_INVALID_FORMAT", "%s holds the log %s, so its files alone would give wrong rows. "+
 				"Read a Delta table in the format DELTA.", dir, name)
-		case name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") || strings.HasSuffix(name, "._COPYING_"):
+		case hidden(name):
 		case entry.Special:
 			return nil, errs.Invalidf("INVALID_PATH", "%s is a symbolic link, device or pipe, which Tarn does not read.", entry.Location)
 		default:

@@ -1,0 +1,91 @@
+package folder
+
+import (
+	"context"
+	"io"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"tarn/format"
+	"tarn/storage"
+)
+
+var (
+	// otherTables have Parquet files too, which alone would give wrong rows. Each is known by its folders.
+	otherTables = map[string][]string{
+		"a Hudi table": {".hoodie"}, "the output of a Spark stream": {"_spark_metadata"}, "a Paimon table": {"schema", "snapshot", "manifest"},
+	}
+	transactionFolder = regexp.MustCompile(`^(base_\d+|(delete_)?delta_\d+_\d+)(_v?\d+)*$`)
+	otherExtensions   = []string{".csv", ".tsv", ".json", ".jsonl", ".txt", ".md", ".orc", ".avro", ".xml"}
+)
+
+// Contents is what one listing tells of a folder.
+type Contents struct {
+	// Format is Delta or Parquet if the folder is such a table. Other says what else it is known to be.
+	Format, Other string
+	// Of any other folder, Folders may be tables, Files are loose, and Links are not followed.
+	Folders, Files, Links []storage.Location
+}
+
+// Recognize sorts a folder's entries. It knows no Iceberg table, which only its metadata folder gives away.
+func Recognize(ctx context.Context, store storage.Store, entries []storage.Entry) (found Contents, err error) {
+	folders, partitions := map[string]bool{}, 0
+	for _, entry := range entries {
+		name := entry.Location.Name()
+		folders[name] = entry.IsDir
+		switch {
+		case hidden(name):
+		case entry.Special:
+			found.Links = append(found.Links, entry.Location)
+		case entry.IsDir && transactionFolder.MatchString(name):
+			found.Other = "a transactional Hive table"
+		case entry.IsDir:
+			if found.Folders = append(found.Folders, entry.Location); strings.Contains(name, "=") {
+				partitions++
+			}
+		case entry.Size > 0:
+			found.Files = append(found.Files, entry.Location)
+		}
+	}
+	for other, marks := range otherTables {
+		if !slices.ContainsFunc(marks, func(mark string) bool { return !folders[mark] }) {
+			found.Other = other
+		}
+	}
+	isParquet := partitions > 0
+	switch {
+	case folders["_delta_log"]:
+		return Contents{Format: format.Delta}, nil
+	case found.Other != "":
+		return Contents{Other: found.Other}, nil
+	case partitions < len(found.Folders):
+		return found, nil
+	case partitions == 0 && len(found.Files) > 0:
+		isParquet, err = holdsParquet(ctx, store, found.Files)
+	}
+	if isParquet {
+		return Contents{Format: format.Parquet}, nil
+	}
+	return found, err
+}
+
+// holdsParquet looks into a file only if the names do not tell: Hive and Athena write none with an extension.
+func holdsParquet(ctx context.Context, store storage.Store, files []storage.Location) (bool, error) {
+	extension := func(file storage.Location) string { return strings.ToLower(path.Ext(file.Name())) }
+	if slices.ContainsFunc(files, func(file storage.Location) bool { return extension(file) == ".parquet" }) {
+		return true, nil
+	}
+	if slices.Contains(otherExtensions, extension(files[0])) {
+		return false, nil
+	}
+	content, err := store.Open(ctx, files[0])
+	if err != nil {
+		return false, err
+	}
+	defer content.Close()
+	const magic = "PAR1"
+	head, err := io.ReadAll(io.LimitReader(content, int64(len(magic))))
+	return string(head) == magic, err
+}

@@ -1,0 +1,141 @@
+package metastore
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"tarn/catalog"
+	"tarn/catalog/datatype"
+	"tarn/format"
+	"tarn/format/iceberg/metadata"
+	"tarn/internal/errs"
+	"tarn/storage"
+)
+
+// importTable registers a table together with its owner, grants and tags, so that it is never seen without them.
+func (c *Call) importTable(ctx context.Context, im *Import, outcome *Imported) error {
+	if im.Placement.Location.IsZero() || !slices.Contains([]string{format.Delta, format.Iceberg, format.Parquet}, im.Placement.Format) {
+		return errs.BadValuef("A table needs a location, and the format DELTA, ICEBERG or PARQUET.")
+	}
+	if table := c.seenTableAt(im.Placement.Location); table != nil {
+		return c.importAgain(ctx, im, table, outcome)
+	}
+	body, state := new(im.Body), (*metadata.Table)(nil)
+	checked, err := c.precheck(catalog.Table, im.Name, body, im.Placement, func(table *catalog.Object) (err error) {
+		switch table.Format {
+		case format.Delta:
+			body.Columns = nil
+			return c.adoptDeltaLog(ctx, table, body, false)
+		case format.Parquet:
+			outcome.Partitions, err = c.adoptParquet(ctx, table, body)
+		default:
+			if state, err = c.importedMetadata(ctx, im); err == nil {
+				body, err = icebergTableBody(state)
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	outcome.Created, body = true, im.commented(body, outcome)
+	attempted := im.Placement.creation(catalog.Table, im.Name)
+	decide := func(_ context.Context, e *edit) (*catalog.Object, error) {
+		table, err := e.prepare(catalog.Table, im.Name, body)
+		if err != nil {
+			return nil, err
+		}
+		table.ID = checked.ID
+		if err := c.m.place(&e.view, table, im.Placement); err != nil {
+			return nil, err
+		}
+		return table, e.endow(table, im.Access, body.Columns, outcome)
+	}
+	if state != nil && !im.DryRun {
+		return c.commitIceberg(ctx, attempted, &icebergCommit{
+			table: checked, decide: decide, next: func(*metadata.Table) (*metadata.Table, error) { return state, nil },
+		})
+	}
+	return c.settle(ctx, im, attempted, func(ctx context.Context, e *edit) error {
+		table, err := decide(ctx, e)
+		if err == nil {
+			e.draft.PutWithBody(table.Securable, body)
+		}
+		return err
+	})
+}
+
+// adoptParquet checks the files against the declared columns, or takes the columns from them.
+func (c *Call) adoptParquet(ctx context.Context, table *catalog.Object, body *catalog.Body) (partitions int, _ error) {
+	if len(body.Columns) > 0 {
+		if err := checkFileTable(body); err != nil {
+			return 0, err
+		}
+	}
+	files, err := c.adoptFiles(ctx, table, body)
+	if err != nil {
+		return 0, err
+	}
+	folders := map[storage.Location]bool{}
+	for _, file := range files {
+		folders[file.Location.Parent()] = true
+	}
+	return len(folders), nil
+}
+
+// commented is a table's body with the source's comments. An Iceberg table's are in its metadata, which an import leaves alone.
+func (im *Import) commented(found *catalog.Body, outcome *Imported) *catalog.Body {
+	body := *found
+	body.Comment, body.Columns = cmp.Or(im.Body.Comment, body.Comment), slices.Clone(body.Columns)
+	for column, comment := range im.ColumnComments {
+		if i := datatype.FieldIndex(body.Columns, column); i >= 0 {
+			body.Columns[i].Comment = cmp.Or(comment, body.Columns[i].Comment)
+		}
+	}
+	if sameDefinition(found, &body) {
+		return found
+	}
+	if im.Placement.Format == format.Iceberg {
+		outcome.notef("It has the comments in its Iceberg metadata, which differ from the source's.")
+		return found
+	}
+	return &body
+}
+
+// importAgain leaves a table as Tarn's users have made it, unless the import updates.
+func (c *Call) importAgain(ctx context.Context, im *Import, table *catalog.Object, outcome *Imported) error {
+	if name := table.FullName(); name.String() != im.Name.String() || table.Format != im.Placement.Format {
+		return c.note(im.Placement.creation(catalog.Table, im.Name),
+			errs.Invalidf("LOCATION_OVERLAP", "Its files are already the %s table %s.", table.Format, name.SQL()))
+	}
+	if table.Format == format.Iceberg && c.subject.Manages(table) {
+		if err := c.followSource(ctx, im, table, outcome); err != nil {
+			return err
+		}
+	}
+	info, err := c.Get(ctx, catalog.Table, im.Name)
+	if err != nil || !im.Update {
+		return err
+	}
+	body := im.commented(info.Body, outcome)
+	if body == info.Body && im.Access.isZero() {
+		return nil
+	}
+	return c.settle(ctx, im, objectAction("update", catalog.Table, im.Name), func(_ context.Context, e *edit) error {
+		current, err := e.findChangeable(catalog.Table, im.Name)
+		if err != nil || current.Revision != info.Revision {
+			return errChangedMeanwhile(im.Name, err)
+		}
+		edited := &catalog.Object{Securable: current.Clone(), Container: current.Container}
+		if err := e.endow(edited, im.Access, body.Columns, outcome); err != nil {
+			return err
+		}
+		if outcome.Updated = outcome.Updated || len(e.audited) > 1 || body != info.Body; body != info.Body {
+			e.draft.PutWithBody(edited.Securable, body)
+		} else {
+			e.draft.Put(edited.Securable)
+		}
+		return body.Check()
+	})
+}
