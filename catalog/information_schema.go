@@ -6,8 +6,9 @@ const informationSchema = "information_schema"
 
 // informationViews lists, by name, the views in every catalog's information schema.
 var informationViews = []string{
-	"catalog_privileges", "catalog_tags", "catalogs", "column_masks", "column_tags", "columns", "parameters", "routine_privileges", "routines",
-	"row_filters", "schema_privileges", "schema_tags", "schemata", "table_privileges", "table_tags", "tables",
+	"catalog_privileges", "catalog_tags", "catalogs", "column_masks", "column_tags", "columns", "key_column_usage", "parameters",
+	"referential_constraints", "routine_privileges", "routines",
+	"row_filters", "schema_privileges", "schema_tags", "schemata", "table_constraints", "table_privileges", "table_tags", "tables",
 	"views", "volume_privileges", "volume_tags", "volumes",
 }
 

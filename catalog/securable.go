@@ -49,6 +49,7 @@ type Securable struct {
 	// Bindings are a table's own row filter and masks.
 	Bindings []Binding `json:"bindings,omitempty"`
 	Policies []Policy  `json:"policies,omitempty"`
+	Keys     []Key     `json:"keys,omitempty"`
 	// Seals close what a table held under filters and masks that it has lost with their columns.
 	Seals []Seal `json:"seals,omitempty"`
 	// Location is where an asset's files are, an external location's URL, or a container's managed location.

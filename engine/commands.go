@@ -47,7 +47,7 @@ func (x *execution) create(ctx context.Context, create *syntax.Create) error {
 		return errs.BadValuef("An external %s needs a LOCATION.", create.Kind.Lower())
 	case create.Kind != catalog.Table:
 		_, err = x.call.CreateAt(create.Kind, name, body, placement)
-	case !placed || create.Format == format.Iceberg || create.Query != nil || create.OrReplace || create.ClusterBy != nil || create.Attachments != nil || !create.Rules.IsZero():
+	case !placed || create.Format == format.Iceberg || create.Query != nil || create.OrReplace || create.ClusterBy != nil || create.Attachments != nil || create.Keys != nil || !create.Rules.IsZero():
 		if placed && placement.Format != format.Delta && placement.Format != format.Iceberg {
 			return errs.Unsupportedf("Creating an external table in the format %s with rows, rules, clustering, a filter, a mask or OR REPLACE", placement.Format)
 		}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,7 +11,9 @@ import (
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
+	"tarn/dialect/analyze"
 	"tarn/dialect/syntax"
+	"tarn/internal/errs"
 	"tarn/metastore"
 )
 
@@ -31,9 +34,17 @@ func (x *execution) showProperties(ctx context.Context, show *syntax.ShowPropert
 	if err != nil {
 		return err
 	}
+	properties := map[string]string{}
+	maps.Copy(properties, info.Properties)
+	if columns := clusteringOf(info); columns != nil { // as Delta spells it, for dbt
+		paths, _ := json.Marshal(slices.Collect(slices.Chunk(columns, 1))) // strings always encode
+		properties["clusteringColumns"] = string(paths)
+	}
 	var rows [][]any
-	for _, key := range slices.Sorted(maps.Keys(info.Properties)) {
-		rows = append(rows, []any{key, info.Properties[key]})
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		if show.Key == "" || show.Key == key {
+			rows = append(rows, []any{key, properties[key]})
+		}
 	}
 	return x.reply(datatype.FieldsOf(datatype.String, "key", "value"), rows...)
 }
@@ -59,20 +70,68 @@ func (x *execution) describe(ctx context.Context, describe *syntax.Describe) err
 	if err != nil {
 		return err
 	}
-	if info.Kind.Namespace() != catalog.Table {
+	switch {
+	case info.Kind.Namespace() != catalog.Table:
 		return x.replyDetails(details(info))
+	case describe.JSON:
+		return x.describeAsJSON(info)
+	case describe.Column != "":
+		return x.describeColumn(info.Columns, describe.Column)
 	}
-	var rows [][]any
-	for _, column := range info.Columns {
-		rows = append(rows, []any{column.Name, column.Type.String(), datatype.NullIfEmpty(column.Comment)})
+	rows := columnRows(info.Columns...)
+	if len(info.PartitionBy) > 0 {
+		rows = append(rows, []any{"# Partition Information", "", ""}, []any{"# col_name", "data_type", "comment"})
+		for _, name := range info.PartitionBy {
+			if i := datatype.FieldIndex(info.Columns, name); i >= 0 {
+				rows = append(rows, rows[i])
+			} else {
+				rows = append(rows, []any{name, "", ""})
+			}
+		}
 	}
 	if describe.Extended {
 		rows = append(rows, []any{"", "", ""}, []any{"# Detailed Table Information", "", ""})
 		for _, detail := range details(info) {
 			rows = append(rows, append(detail, ""))
 		}
+		for i, key := range x.keysOf(info) {
+			if i == 0 {
+				rows = append(rows, []any{"", "", ""}, []any{"# Constraints", "", ""})
+			}
+			rows = append(rows, []any{key.Name, key.String(), ""})
+		}
 	}
-	return x.reply(datatype.FieldsOf(datatype.String, "col_name", "data_type", "comment"), rows...)
+	return x.reply(describedColumns, rows...)
+}
+
+var describedColumns = datatype.FieldsOf(datatype.String, "col_name", "data_type", "comment")
+
+func columnRows(columns ...datatype.Field) (rows [][]any) {
+	for _, column := range columns {
+		rows = append(rows, []any{column.Name, column.Type.String(), datatype.NullIfEmpty(column.Comment)})
+	}
+	return rows
+}
+
+func (x *execution) describeColumn(columns []datatype.Field, name string) error {
+	at := datatype.FieldIndex(columns, name)
+	if at < 0 {
+		return errs.Invalidf("UNRESOLVED_COLUMN.WITHOUT_SUGGESTION", "There is no column %s.", datatype.QuoteName(name))
+	}
+	var rows [][]any
+	for i, value := range columnRows(columns[at])[0] {
+		rows = append(rows, []any{describedColumns[i].Name, value})
+	}
+	return x.replyDetails(rows)
+}
+
+// describeQuery needs the rights that running the query would.
+func (x *execution) describeQuery(ctx context.Context, query *syntax.Query) error {
+	plan, err := analyze.Query(syntax.Source(x.SQL), query, x.environment(ctx))
+	if err != nil {
+		return err
+	}
+	return x.reply(describedColumns, columnRows(analyze.Fields(plan)...)...)
 }
 
 func (x *execution) replyDetails(details [][]any) error {

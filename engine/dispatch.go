@@ -60,18 +60,30 @@ func (x *execution) dispatch(ctx context.Context, parsed syntax.Statement) error
 		return x.show(ctx, s)
 	case *syntax.ShowGrants:
 		return x.showGrants(s)
+	case *syntax.ShowAcross:
+		return x.showAcross(ctx, s)
+	case *syntax.ShowExtended:
+		return x.showExtended(ctx, s)
+	case *syntax.ShowCreate:
+		return x.showCreate(ctx, s)
+	case *syntax.DescribeQuery:
+		return x.describeQuery(ctx, s.Query)
 	case *syntax.Describe:
 		return x.describe(ctx, s)
 	}
 	return fmt.Errorf("no command for %T", parsed)
 }
 
-// reply sends rows that a command has made itself. See [datatype.RowWriter.Add] for the values.
 func (x *execution) reply(columns []datatype.Field, rows ...[]any) error {
-	if err := x.sink.Begin(columns); err != nil {
+	return Reply(x.sink, columns, rows)
+}
+
+// Reply sends rows that a command has made itself. See [datatype.RowWriter.Add] for the values.
+func Reply(sink Sink, columns []datatype.Field, rows [][]any) error {
+	if err := sink.Begin(columns); err != nil {
 		return err
 	}
-	writer := datatype.NewRowWriter(columns, x.sink.Write)
+	writer := datatype.NewRowWriter(columns, sink.Write)
 	for _, row := range rows {
 		if err := writer.Add(row...); err != nil {
 			return err

@@ -22,6 +22,8 @@ type Session struct {
 	TimeZone string `json:"time_zone,omitempty"`
 	// Timeout bounds each statement, unless it is zero.
 	Timeout time.Duration `json:"timeout,omitempty"`
+	// Tags is as [ParseTags] reads it.
+	Tags string `json:"tags,omitempty"`
 	// Views is keyed by folded name.
 	Views map[string]catalog.TemporaryView `json:"views,omitempty"`
 }
@@ -54,6 +56,14 @@ var parameters = []parameter{
 		},
 	},
 	{
+		TagsParameter, TagsParameter, "",
+		func(s *Session) string { return s.Tags },
+		func(s *Session, value string) error {
+			s.Tags = value
+			return CheckTags(ParseTags(value))
+		},
+	},
+	{
 		"statement_timeout", "statement_timeout", "0",
 		func(s *Session) string { return strconv.Itoa(int(s.Timeout / time.Second)) },
 		func(s *Session, value string) error {
@@ -75,6 +85,15 @@ var parameters = []parameter{
 			} else if err == nil {
 				s.TimeZone = value
 			}
+			return err
+		},
+	},
+	{
+		// It only permits a cache of results, and Tarn has none.
+		"use_cached_result", "use_cached_result", "false",
+		func(*Session) string { return "false" },
+		func(_ *Session, value string) error {
+			_, err := scalar.Parse(value, datatype.Boolean)
 			return err
 		},
 	},

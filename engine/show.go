@@ -1,19 +1,21 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
 	"tarn/dialect/analyze"
 	"tarn/dialect/syntax"
+	"tarn/engine/browse"
 	"tarn/internal/errs"
 	"tarn/metastore"
 )
+
+const materializedView = "MATERIALIZED_VIEW"
 
 // listings gives the shape of SHOW for each kind, as Databricks has it.
 var listings = map[catalog.Kind]struct {
@@ -27,8 +29,10 @@ var listings = map[catalog.Kind]struct {
 		func(i metastore.Info) []any { return []any{i.Container.Name, i.Name, false} },
 	},
 	catalog.View: {
-		append(datatype.FieldsOf(datatype.String, "namespace", "viewName"), datatype.FieldsOf(datatype.Boolean, "isTemporary")...),
-		func(i metastore.Info) []any { return []any{i.Container.Name, i.Name, false} },
+		append(datatype.FieldsOf(datatype.String, "namespace", "viewName"), datatype.FieldsOf(datatype.Boolean, "isTemporary", "isMaterialized")...),
+		func(i metastore.Info) []any {
+			return []any{i.Container.Name, i.Name, false, i.Type() == materializedView}
+		},
 	},
 	catalog.Volume:   {datatype.FieldsOf(datatype.String, "database", "volume_name"), func(i metastore.Info) []any { return []any{i.Container.Name, i.Name} }},
 	catalog.Model:    {datatype.FieldsOf(datatype.String, "database", "model_name"), func(i metastore.Info) []any { return []any{i.Container.Name, i.Name} }},
@@ -50,16 +54,19 @@ var listings = map[catalog.Kind]struct {
 	},
 }
 
-func (x *execution) show(ctx context.Context, show *syntax.Show) error {
+// showScope returns the container that a SHOW looks into, and the names that it wants.
+func (x *execution) showScope(show *syntax.Show) (catalog.Name, browse.Pattern, error) {
 	var given []string
 	if show.In != nil {
 		given = show.In.Parts
 	}
 	container, err := x.Namespace.Qualify(show.Kind.Spec().Parent, given)
-	if err != nil {
-		return err
-	}
-	wanted, err := namePattern(show.Pattern)
+	wanted, patternErr := browse.Starred(show.Pattern)
+	return container, wanted, cmp.Or(err, patternErr)
+}
+
+func (x *execution) show(ctx context.Context, show *syntax.Show) error {
+	container, wanted, err := x.showScope(show)
 	if err != nil {
 		return err
 	}
@@ -76,52 +83,40 @@ func (x *execution) show(ctx context.Context, show *syntax.Show) error {
 	var rows [][]any
 	if show.Builtin {
 		for _, function := range analyze.Functions() {
-			if wanted.MatchString(function.Name) {
+			if wanted.Matches(function.Name) {
 				rows = append(rows, []any{function.Name})
 			}
 		}
 	}
 	for _, info := range listing.Items {
-		if wanted.MatchString(info.Name) && (show.Kind != catalog.View || info.Kind == catalog.View) {
+		if wanted.Matches(info.Name) && (show.Kind != catalog.View || info.Kind == catalog.View || info.Type() == materializedView) {
 			x.call.Shown(info.Object)
 			rows = append(rows, listings[show.Kind].row(info))
 		}
 	}
 	if show.Kind.Namespace() == catalog.Table {
 		for _, name := range slices.Sorted(maps.Keys(x.Views)) {
-			if wanted.MatchString(name) {
-				rows = append(rows, []any{"", name, true})
+			if wanted.Matches(name) {
+				rows = append(rows, []any{"", name, true, false}[:len(listings[show.Kind].columns)])
 			}
 		}
 	}
 	return x.reply(listings[show.Kind].columns, rows...)
 }
 
-func (x *execution) showDropped(schema catalog.Name, wanted *regexp.Regexp) error {
+func (x *execution) showDropped(schema catalog.Name, wanted browse.Pattern) error {
 	tables, err := x.call.DroppedTables(schema)
 	if err != nil {
 		return err
 	}
 	var rows [][]any
 	for _, table := range tables {
-		if wanted.MatchString(table.Name) {
+		if wanted.Matches(table.Name) {
 			rows = append(rows, []any{table.Container.Container.Name, table.Container.Name, table.Name, table.Type(), table.OwnerName, table.DroppedAt})
 		}
 	}
 	columns := datatype.FieldsOf(datatype.String, "catalogName", "schemaName", "tableName", "tableType", "owner")
 	return x.reply(append(columns, datatype.FieldsOf(datatype.Timestamp, "deletedAt")...), rows...)
-}
-
-// namePattern reads SHOW's patterns: regular expressions in which * is any text.
-func namePattern(pattern *string) (*regexp.Regexp, error) {
-	if pattern == nil {
-		pattern = new("*")
-	}
-	compiled, err := regexp.Compile("(?i)^(?:" + strings.ReplaceAll(strings.TrimSpace(*pattern), "*", ".*") + ")$")
-	if err != nil {
-		return nil, errs.BadValuef("The pattern %.100q is not valid.", *pattern)
-	}
-	return compiled, nil
 }
 
 func (x *execution) showGrants(show *syntax.ShowGrants) error {
@@ -136,7 +131,11 @@ func (x *execution) showGrants(show *syntax.ShowGrants) error {
 	rows := make([][]any, len(grants))
 	for i, grant := range grants {
 		x.call.Shown(grant.On)
-		rows[i] = []any{grant.PrincipalName, grant.Privilege.String(), string(grant.On.Kind), grant.On.FullName().String()}
+		kind := grant.On.Kind
+		if kind == catalog.View { // dbt revokes only what is on a TABLE
+			kind = catalog.Table
+		}
+		rows[i] = []any{grant.PrincipalName, grant.Privilege.String(), string(kind), grant.On.FullName().String()}
 	}
 	return x.reply(datatype.FieldsOf(datatype.String, "principal", "actionType", "objectType", "objectKey"), rows...)
 }

@@ -21,6 +21,9 @@ func (x *execution) tableCommand(ctx context.Context, command syntax.TableComman
 	if err != nil {
 		return err
 	}
+	if done, err := x.alterKeys(name, command); done {
+		return err
+	}
 	switch command := command.(type) { // these retry each of their commits
 	case *syntax.Optimize:
 		return x.optimize(ctx, name, command)

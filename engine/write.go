@@ -65,6 +65,9 @@ func (x *execution) createTable(ctx context.Context, name catalog.Name, create *
 			write.Attach, err = x.attachments(create.Attachments)
 		}
 		if err == nil {
+			write.Keys, err = x.qualifiedKeys(create.Keys...)
+		}
+		if err == nil {
 			err = x.flowInto(ctx, write)
 		}
 		if err != nil {

@@ -21,7 +21,7 @@ func (v *view) reshape(table *catalog.Object, before, after []datatype.Field) er
 			}
 		}
 	}
-	table.ColumnTags = keptColumnTags(table.ColumnTags, after)
+	table.ColumnTags, table.Keys = keptColumnTags(table.ColumnTags, after), catalog.KeptKeys(table.Keys, after, nil)
 	table.Bindings = slices.DeleteFunc(slices.Clone(table.Bindings), func(b catalog.Binding) bool {
 		return !b.IsFilter() && datatype.FieldIndex(after, b.Column) < 0
 	})

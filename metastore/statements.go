@@ -77,6 +77,18 @@ func (c *Call) FindStatement(ctx context.Context, id, action string) (KeptStatem
 	})
 }
 
+// TakeChunk moves the cursor of one of the caller's statements past a chunk, and returns that one's index. It is the one
+// at, if that is given, or else the next. A cursor starts at first. It audits nothing, since it follows [Call.FindStatement].
+func (c *Call) TakeChunk(ctx context.Context, id string, first int, at *int) (index int, _ error) {
+	found, err := c.m.queryRow(ctx, `
+		UPDATE statements SET next_chunk = coalesce($3, next_chunk, $4) + 1 WHERE id = $1 AND author = $2 RETURNING next_chunk - 1`,
+		[]any{id, c.Caller().ID, at, first}, &index)
+	if err == nil && !found {
+		err = errNoStatement()
+	}
+	return index, err
+}
+
 // CancelStatement stops a statement and waits for its end. A write that has reached its commit still
 // succeeds. Interrupt is called first, to spare the delay if the statement runs on this replica.
 func (c *Call) CancelStatement(ctx context.Context, id string, interrupt func()) error {

@@ -94,6 +94,9 @@ func (w *TableWrite) decide(ctx context.Context, e *edit) (table *catalog.Object
 	if err := w.reshape(e, table); err != nil {
 		return nil, err
 	}
+	if err := e.addKeys(table, w.newBody.Columns, w.Keys); err != nil {
+		return nil, err
+	}
 	for _, attachment := range w.Attach {
 		if err := w.call.m.attach(ctx, &e.view, table.Securable, w.newBody.Columns, attachment); err != nil {
 			return nil, err
@@ -120,6 +123,9 @@ func (w *TableWrite) reshape(e *edit, table *catalog.Object) error {
 		if tags := table.ColumnTags[catalog.Fold(from)]; tags != nil {
 			table.ColumnTags = merged(table.ColumnTags, map[string]catalog.Tags{catalog.Fold(to): tags}, nil)
 		}
+	}
+	if table.Keys = catalog.KeptKeys(table.Keys, w.newBody.Columns, w.renamed); w.replaces {
+		table.Keys = nil
 	}
 	e.followColumns(table, lineage.Reshaping{Before: w.Columns, After: w.newBody.Columns, Renamed: w.renamed, Restores: w.restored != nil})
 	return e.reshape(table, w.Columns, w.newBody.Columns)

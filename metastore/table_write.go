@@ -21,6 +21,8 @@ type TableWrite struct {
 	Columns []datatype.Field
 	// Attach holds the filter and masks that come with the new definition.
 	Attach []Attachment
+	// Keys are those of a table that is created or replaced.
+	Keys []catalog.KeyDefinition
 
 	call      *Call
 	attempted action

@@ -29,6 +29,7 @@ import (
 	"tarn/server/lineage"
 	"tarn/server/shares"
 	"tarn/server/statements"
+	"tarn/server/thrift"
 	"tarn/server/unity"
 )
 
@@ -62,6 +63,7 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner) (ht
 	files.Mount(router, gate)
 	explorer.Mount(router, m, runner)
 	statements.Mount(router, gate, runner)
+	thrift.Mount(router, gate, runner)
 	admin.Mount(router, gate, e)
 	accounts.Mount(router, gate)
 	access.Mount(router, gate)

@@ -22,7 +22,8 @@ var settingEscapes = template.FuncMap{
 	"property":   strings.NewReplacer(`\`, `\\`, "=", `\=`, ":", `\:`).Replace,
 	"literal":    func(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" },
 	"identifier": func(text string) string { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` },
-	"yaml": func(text string) (string, error) {
+	// A string in JSON is one in YAML and in Python too.
+	"json": func(text string) (string, error) {
 		quoted, err := json.Marshal(text)
 		return string(quoted), err
 	},
@@ -39,11 +40,11 @@ func connectCommand() *cobra.Command {
 		})
 	spark.Flags().BoolVar(&iceberg, "iceberg", false, "use Iceberg's REST catalog, for Iceberg tables, instead of Delta")
 	spark.Example = "  (umask 077; tarn connect spark shop > tarn.conf)\n  spark-sql --properties-file tarn.conf"
-	return group("connect", "Print the settings with which another engine uses Tarn", spark,
+	return group("connect", "Print the settings with which another engine or tool uses Tarn", append(driverCommands(), spark,
 		clientCommand("pyiceberg CATALOG...", "Print a .pyiceberg.yaml for catalogs", cobra.MinimumNArgs(1), printSettings("pyiceberg.yaml")),
 		clientCommand("trino CATALOG", "Print a Trino catalog's properties file", cobra.ExactArgs(1), printSettings("trino.properties")),
 		clientCommand("duckdb CATALOG...", "Print the SQL that attaches catalogs in DuckDB", cobra.MinimumNArgs(1), printSettings("duckdb.sql")),
-	)
+	)...)
 }
 
 // printSettings fills in a file from the folder connect, for catalogs that the caller sees.
@@ -56,11 +57,15 @@ func printSettings(file string) func(context.Context, console, []string) error {
 			}
 			catalogs[i] = found.Name
 		}
-		settings, err := template.New(file).Funcs(settingEscapes).ParseFS(settingFiles, "connect/"+file)
-		if err != nil {
-			return err
-		}
 		url := strings.TrimSuffix(c.URL, "/")
-		return settings.Execute(c.out, map[string]any{"Catalogs": catalogs, "URL": url, "Iceberg": url + client.Iceberg, "Token": c.Token})
+		return fillIn(c, file, map[string]any{"Catalogs": catalogs, "URL": url, "Iceberg": url + client.Iceberg, "Token": c.Token})
 	}
+}
+
+func fillIn(c console, file string, values any) error {
+	settings, err := template.New(file).Funcs(settingEscapes).ParseFS(settingFiles, "connect/"+file)
+	if err != nil {
+		return err
+	}
+	return settings.Execute(c.out, values)
 }

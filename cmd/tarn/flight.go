@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"net/http"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -16,7 +17,10 @@ import (
 	"tarn/server/flight"
 )
 
-type flightOptions struct{ listen string }
+// flightPortHeader comes with /readyz, for tarn connect.
+const flightPortHeader = "X-Tarn-Flight-Port"
+
+type flightOptions struct{ listen, port string }
 
 func (o *flightOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.listen, "flight-listen", "", "address to serve Arrow Flight SQL on, with the TLS of HTTP (default: off)")
@@ -42,9 +46,19 @@ func (o *flightOptions) serve(
 			slog.Error("Flight SQL has stopped", "error", err)
 		}
 	}()
+	_, o.port, _ = net.SplitHostPort(listener.Addr().String())
 	slog.Info("Serving Flight SQL", "address", listener.Addr().String())
 	return func() {
 		defer time.AfterFunc(drainTimeout, server.Stop).Stop()
 		server.GracefulStop()
 	}, nil
+}
+
+func (o *flightOptions) advertise(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if o.port != "" && r.URL.Path == "/readyz" {
+			w.Header().Set(flightPortHeader, o.port)
+		}
+		next.ServeHTTP(w, r)
+	})
 }

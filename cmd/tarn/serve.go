@@ -134,7 +134,7 @@ func (o *serveOptions) serve(ctx context.Context, ready func(url string) error) 
 	}
 	defer stop()
 
-	web := &http.Server{Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
+	web := &http.Server{Handler: o.flight.advertise(handler), ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
 	defer web.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()

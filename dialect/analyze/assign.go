@@ -14,10 +14,10 @@ import (
 // Insert analyzes the rows that a statement adds to a table.
 func Insert(source syntax.Source, insert *syntax.Insert, target *Target, env *Environment) (_ Plan, err error) {
 	defer errs.Catch(&err)
-	return newAnalyzer(env, source).insert(insert, target), nil
+	return newAnalyzer(env, source).insertIn(nil, insert, target), nil
 }
 
-func (a *analyzer) insert(insert *syntax.Insert, target *Target) Plan {
+func (a *analyzer) insertIn(outer *scope, insert *syntax.Insert, target *Target) Plan {
 	names := insert.Columns
 	if names == nil {
 		for _, column := range target.Columns {
@@ -29,7 +29,7 @@ func (a *analyzer) insert(insert *syntax.Insert, target *Target) Plan {
 		plan, kept := a.storedValues(values, names, target)
 		return a.assign(plan, kept, target, false)
 	}
-	plan := a.query(q, nil)
+	plan := a.query(q, outer)
 	if insert.ByName {
 		names = namesOf(plan)
 	}

@@ -41,7 +41,7 @@ func (a *analyzer) exprByKind(node syntax.Expr, s *scope) Expr {
 		panic(a.unresolved(node, s))
 	case *syntax.Parameter:
 		if value := a.Parameters[node.Name]; value != nil {
-			return value
+			return a.parameter(node, value)
 		}
 		panic(a.errorf(node, "UNBOUND_SQL_PARAMETER", "The parameter :%s has no value.", node.Name))
 	case *syntax.Cast:

@@ -45,6 +45,9 @@ func Modify(source syntax.Source, node *syntax.Modify, table, located *Table, ta
 	if node.Alias.Name != "" {
 		m.qualifier = []string{node.Alias.Name}
 	}
+	if node.Replacing != nil {
+		m.shared = map[string]*Definition{syntax.ReplacingRows: {Plan: a.query(node.Replacing, nil)}}
+	}
 	rows := m.join(a.protect(NewScan(located)))
 	chosen := &Project{Input: rows}
 	m.chooseClauses(chosen)
@@ -73,6 +76,8 @@ type modifier struct {
 	node           *syntax.Modify
 	qualifier      []string
 	target, origin []binding
+	// shared holds the query of REPLACE ON, which is read twice and runs once.
+	shared map[string]*Definition
 	// locator is NULL in a row that is only in the source, and present in one that is only in the target.
 	locator, present, clause Expr
 }
@@ -82,7 +87,7 @@ func (m *modifier) has(match syntax.Match) bool {
 }
 
 func (m *modifier) scope(match syntax.Match) *scope {
-	return &scope{bindings: [...][]binding{slices.Concat(m.target, m.origin), m.origin, m.target}[match]}
+	return &scope{bindings: [...][]binding{slices.Concat(m.target, m.origin), m.origin, m.target}[match], ctes: m.shared}
 }
 
 func (m *modifier) join(visible Plan) Plan {
@@ -289,18 +294,24 @@ func among(clause Expr, numbers ...int) Expr {
 	return newCall(datatype.Boolean, "($0 IN ("+strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ", ")+"))", clause)
 }
 
-// addReplacement adds the rows of REPLACE WHERE, as those of a last clause.
+// addReplacement adds the rows of REPLACE WHERE or REPLACE ON, as those of a last clause.
 func (m *modifier) addReplacement() {
-	deleted, rows := m.Changes.(*Project), m.insert(m.node.Replacement, &m.Target)
-	holds := m.condition(m.node.Condition, &scope{bindings: bind(m.qualifier, rows.Columns())}, "WHERE")
+	deleted, rows := m.Changes.(*Project), m.insertIn(&scope{ctes: m.shared}, m.node.Replacement, &m.Target)
 	inserted, clause := &Project{Input: rows}, len(m.Actions)
+	var number Expr = integer(clause)
+	if m.shared == nil {
+		holds := m.condition(m.node.Condition, &scope{bindings: bind(m.qualifier, rows.Columns())}, "WHERE")
+		number = failing(number, notTrue(holds), failure("DELTA_REPLACE_WHERE_MISMATCH", "A new row does not meet the condition of REPLACE WHERE."))
+	}
 	inserted.add("", &Literal{DataType: datatype.Long})
-	inserted.add("", failing(integer(clause), notTrue(holds),
-		failure("DELTA_REPLACE_WHERE_MISMATCH", "A new row does not meet the condition of REPLACE WHERE.")))
+	inserted.add("", number)
 	for i, column := range rows.Columns() {
 		m.slot([]int{i}).values[clause] = inserted.add("", column)
 		deleted.add("", &Literal{DataType: column.DataType})
 	}
 	m.Actions = append(m.Actions, syntax.InsertRow)
 	m.Changes = &SetOperation{Output: fresh(deleted.Output), Operator: "UNION", All: true, Inputs: []Plan{deleted, inserted}}
+	if m.shared != nil {
+		m.Changes = &With{m.Changes, []*Definition{m.shared[syntax.ReplacingRows]}}
+	}
 }

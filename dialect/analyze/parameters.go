@@ -11,3 +11,21 @@ func Bindings(parameters map[string]*Literal) syntax.Bindings {
 		return text, bound
 	}
 }
+
+// Collection is the value of a parameter that is an array or a map. The function of that name gives it its type.
+type Collection struct {
+	Function string
+	Items    []*Literal
+}
+
+func (a *analyzer) parameter(at syntax.Node, value *Literal) Expr {
+	collection, is := value.Value.(Collection)
+	if !is {
+		return value
+	}
+	items := make([]Expr, len(collection.Items))
+	for i, item := range collection.Items {
+		items[i] = a.parameter(at, item)
+	}
+	return a.apply(at, collection.Function, items...)
+}

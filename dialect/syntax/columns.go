@@ -102,6 +102,7 @@ func (p *parser) alterColumns() TableCommand {
 		name, condition := p.check()
 		return &AddCheck{on, name, condition}
 	case p.accept("DROP CONSTRAINT"):
+		defer p.accept("CASCADE")
 		return &DropCheck{on, p.accept("IF EXISTS"), p.identifier()}
 	case p.acceptAny("ALTER", "CHANGE") == "":
 		return nil
@@ -170,7 +171,7 @@ func (p *parser) rule() string {
 
 func (p *parser) check() (name, condition string) {
 	name = catalog.Fold(p.identifier())
-	p.refuse("PRIMARY KEY", "FOREIGN KEY", "UNIQUE")
+	p.refuse("UNIQUE")
 	p.expect("CHECK")
 	return name, parenthesized(p, p.rule)
 }

@@ -33,7 +33,7 @@ func (p *parser) create() Statement {
 	}
 	if create.Kind == catalog.Table && p.at("(") && !queryWords[p.peekAt(1).key] {
 		for p.expect("("); ; p.expect(",") {
-			if !p.tableCheck(&create.Rules) {
+			if !p.tableKey(create) && !p.tableCheck(&create.Rules) {
 				create.Columns = append(create.Columns, p.maskedColumn(create))
 			}
 			if p.accept(")") {
@@ -44,6 +44,7 @@ func (p *parser) create() Statement {
 	for p.createClause(create) {
 		continue
 	}
+	create.requirePrimary()
 	if create.Kind == catalog.Table && (p.accept("AS") || p.atQuery() || p.at("(")) {
 		create.Query = p.query()
 	}
@@ -109,12 +110,14 @@ func (p *parser) maskedColumn(create *Create) datatype.Field {
 }
 
 func (p *parser) columnDefinition(create *Create) datatype.Field {
-	p.refuse("CONSTRAINT", "PRIMARY KEY", "FOREIGN KEY")
+	p.refuse("CONSTRAINT", "UNIQUE (")
 	column := datatype.Field{Name: p.identifier()}
 	p.refuseHyphen()
 	column.Type = p.dataType()
 	for {
-		switch p.refuse("PRIMARY KEY", "REFERENCES", "CHECK", "COLLATE"); {
+		switch p.refuse("CHECK", "COLLATE", "UNIQUE"); {
+		case p.atKey("PRIMARY KEY", "FOREIGN KEY", "REFERENCES"):
+			create.Keys = append(create.Keys, p.key(column.Name))
 		case p.columnRule(column.Name, &create.Rules):
 		case p.accept("NOT NULL"):
 			column.NotNull = true

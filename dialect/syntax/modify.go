@@ -15,6 +15,8 @@ type Modify struct {
 	Evolve bool
 	// Replacement gives the rows of REPLACE WHERE.
 	Replacement *Insert
+	// Replacing is the query of REPLACE ON, which the condition and the replacement read as [ReplacingRows].
+	Replacing *Query
 }
 
 // Match is the rows that a [Clause] is for.

@@ -172,9 +172,16 @@ var listedKinds = map[string]catalog.Kind{
 }
 
 func (p *parser) show() Statement {
+	if show := p.showDetails(); show != nil {
+		return show
+	}
 	switch {
 	case p.accept("TBLPROPERTIES"):
-		return &ShowProperties{Securable{catalog.Table, p.objectName()}}
+		show := &ShowProperties{Securable: Securable{catalog.Table, p.objectName()}}
+		if p.at("(") {
+			show.Key = parenthesized(p, p.propertyKey)
+		}
+		return show
 	case p.acceptAny("COLUMNS IN", "COLUMNS FROM") != "":
 		return &ShowColumns{Securable{catalog.Table, p.objectName()}}
 	case p.at("POLICIES ON") || p.at("EFFECTIVE POLICIES ON"):
@@ -187,7 +194,7 @@ func (p *parser) show() Statement {
 	case p.acceptAny("FUNCTIONS", "ALL FUNCTIONS") != "":
 		return p.showWhere(&Show{Kind: catalog.Function, Builtin: true})
 	}
-	p.refuseAfter("SHOW", "CREATE TABLE", "PARTITIONS", "TABLE EXTENDED")
+	p.refuseAfter("SHOW", "PARTITIONS")
 	phrase := p.expect(append(slices.Sorted(maps.Keys(listedKinds)), "GRANTS", "GRANT")...)
 	show := &Show{Kind: listedKinds[phrase]}
 	if show.Kind == "" {
@@ -210,18 +217,4 @@ func (p *parser) showWhere(show *Show) *Show {
 		show.Pattern = new(p.text())
 	}
 	return show
-}
-
-func (p *parser) describe() Statement {
-	if p.peekAt(2).key == "ON" && p.accept("POLICY") {
-		return &DescribePolicy{p.policyName()}
-	}
-	p.refuseAfter("DESCRIBE", "QUERY")
-	kind := cmp.Or(p.optionalKind(kindPhrases...), catalog.Table)
-	extended := p.acceptAny("EXTENDED", "FORMATTED") != ""
-	describe := &Describe{Securable{kind, p.objectName()}, extended}
-	if p.atIdentifier() {
-		panic(p.unsupported("DESCRIBE of a column or partition, or AS JSON,"))
-	}
-	return describe
 }

@@ -22,6 +22,8 @@ type Create struct {
 	Properties             map[string]string
 	Columns                []datatype.Field
 	Rules                  catalog.TableRules
+	// Keys may name their parents in part.
+	Keys []catalog.KeyDefinition
 	// Format follows USING, in capitals.
 	Format      string
 	PartitionBy []string
@@ -52,7 +54,11 @@ type List struct{ Path string }
 type ShowColumns struct{ Securable }
 
 // ShowProperties is SHOW TBLPROPERTIES.
-type ShowProperties struct{ Securable }
+type ShowProperties struct {
+	Securable
+	// Key, if set, is the only one wanted.
+	Key string
+}
 
 // Insert is INSERT INTO or INSERT OVERWRITE.
 type Insert struct {
@@ -105,12 +111,6 @@ type Show struct {
 	Builtin bool
 	// Dropped lists the tables that UNDROP can restore instead.
 	Dropped bool
-}
-
-// Describe is DESCRIBE.
-type Describe struct {
-	Securable
-	Extended bool
 }
 
 // Use is USE CATALOG or USE SCHEMA.

@@ -92,7 +92,7 @@ func (p *parser) tableCommand() TableCommand {
 		return restore
 	}
 	// These start as other statements do.
-	for _, parse := range []func() TableCommand{p.describeTable, p.replaceWhere, p.insertPartition, p.clone, p.alterPartitions, p.alterColumns, p.upkeep} {
+	for _, parse := range []func() TableCommand{p.describeTable, p.replaceWhere, p.replaceOn, p.alterKeys, p.insertPartition, p.clone, p.alterPartitions, p.alterColumns, p.upkeep} {
 		before := *p
 		before.ahead, before.parameters = slices.Clone(p.ahead), parameters{}
 		if command := parse(); command != nil {

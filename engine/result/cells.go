@@ -13,8 +13,24 @@ import (
 	"tarn/dialect/scalar"
 )
 
-// appendJSON writes a value as JSON in which everything that is not nested, or NULL, is a string.
-func appendJSON(out []byte, values arrow.Array, t datatype.Type, i int) []byte {
+// notation is how JSON holds the values that are neither nested nor NULL.
+type notation bool
+
+const (
+	allStrings notation = false
+	// bareNumbers leaves booleans and finite numbers unquoted.
+	bareNumbers notation = true
+)
+
+// Text spells a value that is not NULL, for a client that takes its type in no other way.
+func Text(values arrow.Array, t datatype.Type, i int) string {
+	if t.IsNested() {
+		return string(bareNumbers.appendJSON(nil, values, t, i))
+	}
+	return text(values, t, i)
+}
+
+func (n notation) appendJSON(out []byte, values arrow.Array, t datatype.Type, i int) []byte {
 	if values.IsNull(i) {
 		return append(out, "null"...)
 	}
@@ -22,27 +38,31 @@ func appendJSON(out []byte, values arrow.Array, t datatype.Type, i int) []byte {
 	case *array.Map:
 		start, end := values.ValueOffsets(i)
 		return appendList(out, "{}", int(start), int(end), func(out []byte, entry int) []byte {
-			return appendJSON(append(appendCell(out, values.Keys(), *t.Key, entry), ':'), values.Items(), *t.Elem, entry)
+			return n.appendJSON(append(appendCell(out, values.Keys(), *t.Key, entry), ':'), values.Items(), *t.Elem, entry)
 		})
 	case *array.List:
 		start, end := values.ValueOffsets(i)
 		return appendList(out, "[]", int(start), int(end), func(out []byte, element int) []byte {
-			return appendJSON(out, values.ListValues(), *t.Elem, element)
+			return n.appendJSON(out, values.ListValues(), *t.Elem, element)
 		})
 	case *array.Struct:
 		return appendList(out, "{}", 0, len(t.Fields), func(out []byte, field int) []byte {
-			return appendJSON(append(appendString(out, t.Fields[field].Name), ':'), values.Field(field), t.Fields[field].Type, i)
+			return n.appendJSON(append(appendString(out, t.Fields[field].Name), ':'), values.Field(field), t.Fields[field].Type, i)
 		})
 	}
-	return appendString(out, text(values, t, i))
+	spelled := text(values, t, i)
+	if n == bareNumbers && (t.IsNumeric() || t.Kind == datatype.KindBoolean) && json.Valid([]byte(spelled)) {
+		return append(out, spelled...)
+	}
+	return appendString(out, spelled)
 }
 
 // appendCell writes a value as a JSON string or null. A nested value's string is its JSON.
 func appendCell(out []byte, values arrow.Array, t datatype.Type, i int) []byte {
 	if t.IsNested() && values.IsValid(i) {
-		return appendString(out, string(appendJSON(nil, values, t, i)))
+		return appendString(out, string(allStrings.appendJSON(nil, values, t, i)))
 	}
-	return appendJSON(out, values, t, i)
+	return allStrings.appendJSON(out, values, t, i)
 }
 
 func appendList(out []byte, brackets string, start, end int, item func([]byte, int) []byte) []byte {

@@ -22,7 +22,7 @@ func (w *Writer) appendCSVRow(out []byte, batch arrow.RecordBatch, row int) []by
 		case values.IsNull(row):
 			out = append(out, csvNull+","...)
 		case column.Type.IsNested():
-			out = appendCSVField(out, string(appendJSON(nil, values, column.Type, row)))
+			out = appendCSVField(out, string(allStrings.appendJSON(nil, values, column.Type, row)))
 		default:
 			out = appendCSVField(out, text(values, column.Type, row))
 		}

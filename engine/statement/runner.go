@@ -84,6 +84,26 @@ func (r *Runner) start(j *job) error {
 	return nil
 }
 
+// Linger waits a while for a statement that is running, for clients that would ask again at once.
+func (r *Runner) Linger(ctx context.Context, s *Statement, longest time.Duration) {
+	if s.State != Running {
+		return
+	}
+	var done chan struct{}
+	r.mu.Lock()
+	if j := r.unfinished[s.ID]; j != nil {
+		done = j.done
+	} else { // nothing tells when it ends elsewhere
+		longest = min(longest, watchInterval)
+	}
+	r.mu.Unlock()
+	select {
+	case <-done:
+	case <-ctx.Done():
+	case <-time.After(longest):
+	}
+}
+
 // stop interrupts a statement, if it is running here.
 func (r *Runner) stop(id string, reason error) {
 	r.mu.Lock()

@@ -7,12 +7,10 @@ import (
 	"log/slog"
 	"maps"
 	"math"
-	"slices"
 	"time"
 
+	"tarn/catalog/datatype"
 	"tarn/dialect/analyze"
-	"tarn/dialect/scalar"
-	"tarn/dialect/syntax"
 	"tarn/engine"
 	"tarn/engine/result"
 	"tarn/internal/errs"
@@ -29,44 +27,27 @@ const (
 // Request is a statement to run.
 type Request struct {
 	SQL string
+	// List, if set, gives the result's rows, which have Columns. SQL is then only what the history shows.
+	List    Lister
+	Columns []datatype.Field
 	// The parameters are keyed by name or, for question marks, by number from 1.
 	Parameters     map[string]*analyze.Literal
 	TextParameters map[string]TextParameter
 	// SessionID may be empty. Then the statement starts in Namespace, whose empty parts are the defaults.
 	SessionID string
 	Namespace analyze.Namespace
-	// Tags go into the query history.
-	Tags   map[string]string
-	Result result.Options
+	// Tags go into the query history, with the session's.
+	Tags map[string]string
+	// Timeout can only shorten the session's and the server's, and does nothing if it is zero.
+	Timeout time.Duration
+	Result  result.Options
 	// Wait is how long Submit waits for the end. With CancelAfterWait, the statement does not outlast that.
 	Wait            time.Duration
 	CancelAfterWait bool
 }
 
-// TextParameter is a parameter whose value is yet to be read as its type, in the session's time zone.
-type TextParameter struct {
-	// Type is STRING if it is empty.
-	Type string
-	// Value is nil for NULL.
-	Value *string
-}
-
-func (r Request) allParameters(zone *time.Location) (map[string]*analyze.Literal, error) {
-	all := map[string]*analyze.Literal{}
-	maps.Copy(all, r.Parameters)
-	for _, name := range slices.Sorted(maps.Keys(r.TextParameters)) {
-		given := r.TextParameters[name]
-		t, err := syntax.ParseType(cmp.Or(given.Type, "STRING"))
-		all[name] = &analyze.Literal{DataType: t.Unconstrained()}
-		if err == nil && given.Value != nil {
-			all[name].Value, err = scalar.ParseIn(*given.Value, t, zone)
-		}
-		if err != nil {
-			return nil, errs.BadValuef("The parameter %.100q is not valid: %s", name, err)
-		}
-	}
-	return all, nil
-}
+// Lister makes rows for [datatype.RowWriter.Add], inside [metastore.Call.Run].
+type Lister func(context.Context, *metastore.Call) ([][]any, error)
 
 // job is a statement that this replica runs.
 type job struct {
@@ -88,11 +69,13 @@ func (r *Runner) Submit(ctx context.Context, call *metastore.Call, request Reque
 	if err == nil {
 		request.Parameters, err = request.allParameters(session.Zone())
 	}
-	if err != nil {
+	tags := engine.ParseTags(session.Tags)
+	maps.Copy(tags, request.Tags)
+	if err = cmp.Or(err, engine.CheckTags(tags)); err != nil {
 		return nil, err
 	}
 	j := &job{
-		StatementRun: call.BeginStatement(request.SQL, request.SessionID, request.Tags), Request: request,
+		StatementRun: call.BeginStatement(request.SQL, request.SessionID, tags), Request: request,
 		call: call.Fork(), session: session, started: time.Now(), done: make(chan struct{}),
 	}
 	if err := r.start(j); err != nil {
@@ -121,7 +104,7 @@ func (r *Runner) Submit(ctx context.Context, call *metastore.Call, request Reque
 }
 
 func (r *Runner) run(ctx context.Context, j *job) (s *Statement) {
-	limit := min(r.timeout, cmp.Or(j.session.Timeout, r.timeout))
+	limit := min(r.timeout, cmp.Or(j.session.Timeout, r.timeout), cmp.Or(j.Timeout, r.timeout))
 	defer time.AfterFunc(limit, func() {
 		j.cancel(errs.New(errs.TooLarge, TimedOut, "The statement has run for longer than its limit of %s.", limit))
 	}).Stop()
@@ -150,7 +133,7 @@ func (r *Runner) run(ctx context.Context, j *job) (s *Statement) {
 
 func (r *Runner) execute(ctx context.Context, j *job, chunks *keeper) (*Statement, error) {
 	rows := result.Writer{Manifest: result.Manifest{Options: j.Result}, Keep: chunks.keep}
-	next, err := r.engine.Execute(ctx, j.call, engine.Statement{SQL: j.SQL, Session: j.session.Session, Parameters: j.Parameters}, &rows)
+	next, err := r.produce(ctx, j, &rows)
 	if err == nil || errors.Is(err, result.ErrFull) {
 		err = rows.Finish()
 	}
@@ -165,4 +148,15 @@ func (r *Runner) execute(ctx context.Context, j *job, chunks *keeper) (*Statemen
 		s.Content = chunks.last
 	}
 	return s, err
+}
+
+func (r *Runner) produce(ctx context.Context, j *job, sink engine.Sink) (engine.Session, error) {
+	if j.List == nil {
+		return r.engine.Execute(ctx, j.call, engine.Statement{SQL: j.SQL, Session: j.session.Session, Parameters: j.Parameters}, sink)
+	}
+	rows, err := j.List(ctx, j.call)
+	if err == nil {
+		err = engine.Reply(sink, j.Columns, rows)
+	}
+	return j.session.Session, err
 }

@@ -1,14 +1,11 @@
 package flight
 
 import (
-	"bytes"
 	"context"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/flight"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 
-	"tarn/engine/statement"
 	"tarn/internal/errs"
 )
 
@@ -18,29 +15,6 @@ const (
 	// batchesAhead lets the next chunk be read while this one is sent.
 	batchesAhead = 16
 )
-
-// eachBatch reads a result, a chunk at a time.
-func (s *service) eachBatch(ctx context.Context, ended *statement.Statement, visit func(arrow.RecordBatch) error) error {
-	for i := range ended.Chunks {
-		content, err := s.runner.Chunk(ctx, ended, i)
-		if err != nil {
-			return err
-		}
-		batches, err := ipc.NewReader(bytes.NewReader(content))
-		if err != nil {
-			return err
-		}
-		for batches.Next() {
-			if err := visit(batches.RecordBatch()); err != nil {
-				return err
-			}
-		}
-		if err := batches.Err(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // stream runs produce in the background. The library drains the channel, even after a failure.
 func stream(ctx context.Context, produce func(emit func(arrow.RecordBatch) error) error) <-chan flight.StreamChunk {

@@ -12,6 +12,7 @@ import (
 
 	"tarn/catalog/datatype"
 	"tarn/dialect/syntax"
+	"tarn/engine/browse"
 )
 
 // A capability that is a set has a bit for each member of the protocol's enumeration.
@@ -101,37 +102,6 @@ func (s *service) DoGetSqlInfo(ctx context.Context, request flightsql.GetSqlInfo
 	return s.BaseServer.DoGetSqlInfo(ctx, infoRequest(known))
 }
 
-type xdbcType struct {
-	name string
-	// code is the type's number in JDBC and ODBC.
-	code           int32
-	size           any
-	prefix, suffix any
-	parameters     []string
-}
-
-// xdbcTypes is in the order of their codes, as the protocol asks.
-var xdbcTypes = []xdbcType{
-	{name: "TINYINT", code: -6, size: 3},
-	{name: "BIGINT", code: -5, size: 19},
-	{name: "BINARY", code: -3, prefix: "X'", suffix: "'"},
-	{name: "CHAR", code: 1, prefix: "'", suffix: "'", parameters: []string{"length"}},
-	{name: "DECIMAL", code: 3, size: datatype.MaxPrecision, parameters: []string{"precision", "scale"}},
-	{name: "INT", code: 4, size: 10},
-	{name: "SMALLINT", code: 5, size: 5},
-	{name: "FLOAT", code: 6, size: 7},
-	{name: "DOUBLE", code: 8, size: 15},
-	{name: "STRING", code: 12, prefix: "'", suffix: "'"},
-	{name: "VARCHAR", code: 12, prefix: "'", suffix: "'", parameters: []string{"length"}},
-	{name: "BOOLEAN", code: 16, size: 1},
-	{name: "DATE", code: 91, size: 10, prefix: "DATE '", suffix: "'"},
-	{name: "TIMESTAMP", code: 93, size: 26, prefix: "TIMESTAMP '", suffix: "'"},
-	{name: "TIMESTAMP_NTZ", code: 93, size: 26, prefix: "TIMESTAMP_NTZ '", suffix: "'"},
-	{name: "MAP", code: 2000},
-	{name: "STRUCT", code: 2002},
-	{name: "ARRAY", code: 2003},
-}
-
 func (*service) GetFlightInfoXdbcTypeInfo(_ context.Context, _ flightsql.GetXdbcTypeInfo, desc *flight.FlightDescriptor) (*flight.FlightInfo, error) {
 	return listing(desc, schema_ref.XdbcTypeInfo)
 }
@@ -139,16 +109,16 @@ func (*service) GetFlightInfoXdbcTypeInfo(_ context.Context, _ flightsql.GetXdbc
 func (*service) DoGetXdbcTypeInfo(ctx context.Context, request flightsql.GetXdbcTypeInfo) (*arrow.Schema, <-chan flight.StreamChunk, error) {
 	const nullable, searchable = 1, 3
 	var rows []row
-	for _, t := range xdbcTypes {
-		if wanted := request.GetDataType(); wanted != nil && *wanted != t.code {
+	for _, t := range browse.Types {
+		if wanted := request.GetDataType(); wanted != nil && int(*wanted) != t.Code {
 			continue
 		}
 		described := row{
-			"type_name": t.name, "data_type": t.code, "sql_data_type": t.code, "column_size": t.size, "literal_prefix": t.prefix,
-			"literal_suffix": t.suffix, "create_params": t.parameters, "nullable": nullable, "searchable": searchable,
-			"case_sensitive": t.prefix == "'", "fixed_prec_scale": false,
+			"type_name": t.Name, "data_type": t.Code, "sql_data_type": t.Code, "column_size": t.Size, "literal_prefix": t.Prefix,
+			"literal_suffix": t.Suffix, "create_params": t.Parameters, "nullable": nullable, "searchable": searchable,
+			"case_sensitive": t.IsText(), "fixed_prec_scale": false,
 		}
-		if t.name == "DECIMAL" {
+		if t.Name == "DECIMAL" {
 			described["minimum_scale"], described["maximum_scale"] = 0, datatype.MaxPrecision
 		}
 		rows = append(rows, described)

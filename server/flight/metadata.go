@@ -4,9 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"regexp"
+	"errors"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -16,7 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"tarn/catalog"
-	"tarn/internal/errs"
+	"tarn/engine/browse"
 	"tarn/metastore"
 	"tarn/server/httpx"
 )
@@ -57,41 +56,16 @@ func fixed(ctx context.Context, schema *arrow.Schema, rows ...row) (*arrow.Schem
 	return answer(ctx, schema, rows, note(ctx, "getFlightMetadata"))
 }
 
-var patternPart = regexp.MustCompile(`(?s)\\.|.`)
-
-// matching keeps the objects whose names fit a pattern of LIKE, in any case. No pattern fits all.
-func matching(objects []metastore.Info, pattern *string) ([]metastore.Info, error) {
-	if pattern == nil {
-		return objects, nil
+// search finds the objects that the caller sees in a catalog, or in all, by the patterns of LIKE.
+func search(ctx context.Context, kind catalog.Kind, in, schemaPattern, namePattern *string) ([]metastore.Info, error) {
+	schema, schemaErr := browse.Like(schemaPattern)
+	name, nameErr := browse.Like(namePattern)
+	if err := errors.Join(schemaErr, nameErr); err != nil {
+		return nil, err
 	}
-	compiled, err := regexp.Compile("(?is)^" + patternPart.ReplaceAllStringFunc(*pattern, func(part string) string {
-		switch {
-		case part == "%":
-			return ".*"
-		case part == "_":
-			return "."
-		case len(part) > 1:
-			part = strings.TrimPrefix(part, `\`)
-		}
-		return regexp.QuoteMeta(part)
-	}) + "$")
-	if err != nil {
-		return nil, errs.BadValuef("The pattern %.100q is not valid.", *pattern)
-	}
-	return slices.DeleteFunc(objects, func(object metastore.Info) bool { return !compiled.MatchString(object.Name) }), nil
-}
-
-// search finds the objects that the caller sees in a catalog, or in all. An unseen catalog has none.
-func search(ctx context.Context, call *metastore.Call, kind catalog.Kind, in, pattern *string) ([]metastore.Info, error) {
-	containerKind, container := catalog.Metastore, catalog.Name(nil)
-	if in != nil {
-		containerKind, container = catalog.Catalog, catalog.Name{*in}
-	}
-	objects, err := call.Search(ctx, kind, containerKind, container)
-	if err != nil {
-		return nil, errs.Ignore(err, errs.NotFound)
-	}
-	return matching(objects, pattern)
+	return run(ctx, func(call *metastore.Call) ([]metastore.Info, error) {
+		return browse.Find(ctx, call, kind, browse.Filter{Catalog: in, Schema: schema, Name: name})
+	})
 }
 
 // nameRow holds the parts of an object's name.
@@ -108,9 +82,7 @@ func (*service) GetFlightInfoCatalogs(_ context.Context, desc *flight.FlightDesc
 }
 
 func (*service) DoGetCatalogs(ctx context.Context) (*arrow.Schema, <-chan flight.StreamChunk, error) {
-	catalogs, err := run(ctx, func(call *metastore.Call) ([]metastore.Info, error) {
-		return search(ctx, call, catalog.Catalog, nil, nil)
-	})
+	catalogs, err := search(ctx, catalog.Catalog, nil, nil, nil)
 	return answer(ctx, schema_ref.Catalogs, httpx.Map(catalogs, nameRow), err)
 }
 
@@ -119,9 +91,7 @@ func (*service) GetFlightInfoSchemas(_ context.Context, _ flightsql.GetDBSchemas
 }
 
 func (*service) DoGetDBSchemas(ctx context.Context, request flightsql.GetDBSchemas) (*arrow.Schema, <-chan flight.StreamChunk, error) {
-	schemas, err := run(ctx, func(call *metastore.Call) ([]metastore.Info, error) {
-		return search(ctx, call, catalog.Schema, request.GetCatalog(), request.GetDBSchemaFilterPattern())
-	})
+	schemas, err := search(ctx, catalog.Schema, request.GetCatalog(), request.GetDBSchemaFilterPattern(), nil)
 	return answer(ctx, schema_ref.DBSchemas, httpx.Map(schemas, nameRow), err)
 }
 
@@ -137,7 +107,7 @@ func (*service) GetFlightInfoTables(_ context.Context, request flightsql.GetTabl
 }
 
 func (*service) DoGetTables(ctx context.Context, request flightsql.GetTables) (*arrow.Schema, <-chan flight.StreamChunk, error) {
-	tables, err := run(ctx, func(call *metastore.Call) ([]metastore.Info, error) { return findTables(ctx, call, request) })
+	tables, err := search(ctx, catalog.Table, request.GetCatalog(), request.GetDBSchemaFilterPattern(), request.GetTableNameFilterPattern())
 	var rows []row
 	for _, table := range tables {
 		if wanted := request.GetTableTypes(); len(wanted) > 0 && !slices.Contains(wanted, string(table.Kind)) {
@@ -150,26 +120,6 @@ func (*service) DoGetTables(ctx context.Context, request flightsql.GetTables) (*
 		rows = append(rows, described)
 	}
 	return answer(ctx, tablesSchema(request), rows, err)
-}
-
-// findTables looks only into the schemas that are asked for: tools ask for one table's columns again and again.
-func findTables(ctx context.Context, call *metastore.Call, request flightsql.GetTables) (tables []metastore.Info, _ error) {
-	pattern := request.GetDBSchemaFilterPattern()
-	if pattern == nil || *pattern == "%" {
-		return search(ctx, call, catalog.Table, request.GetCatalog(), request.GetTableNameFilterPattern())
-	}
-	schemas, err := search(ctx, call, catalog.Schema, request.GetCatalog(), pattern)
-	if err != nil {
-		return nil, err
-	}
-	for _, schema := range schemas {
-		found, err := call.Search(ctx, catalog.Table, catalog.Schema, schema.FullName())
-		if err != nil {
-			return nil, err
-		}
-		tables = append(tables, found...)
-	}
-	return matching(tables, request.GetTableNameFilterPattern())
 }
 
 func (*service) GetFlightInfoTableTypes(_ context.Context, desc *flight.FlightDescriptor) (*flight.FlightInfo, error) {

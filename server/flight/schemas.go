@@ -8,28 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"tarn/catalog/datatype"
+	"tarn/engine/result"
 )
-
-// wireType has the layout that the engine gives, but tells a client which integers are intervals, as Spark does.
-func wireType(t datatype.Type) arrow.DataType {
-	switch t.Kind {
-	case datatype.KindYearMonth:
-		return arrow.FixedWidthTypes.MonthInterval
-	case datatype.KindDayTime:
-		return arrow.FixedWidthTypes.Duration_us
-	case datatype.KindArray:
-		return arrow.ListOf(wireType(*t.Elem))
-	case datatype.KindMap:
-		return arrow.MapOf(wireType(*t.Key), wireType(*t.Elem))
-	case datatype.KindStruct:
-		fields := make([]arrow.Field, len(t.Fields))
-		for i, field := range t.Fields {
-			fields[i] = arrow.Field{Name: field.Name, Type: wireType(field.Type), Nullable: true}
-		}
-		return arrow.StructOf(fields...)
-	}
-	return t.Arrow()
-}
 
 func schemaOf(columns []datatype.Field) *arrow.Schema {
 	fields := make([]arrow.Field, len(columns))
@@ -41,7 +21,7 @@ func schemaOf(columns []datatype.Field) *arrow.Schema {
 		if column.Comment != "" {
 			facts.Remarks(column.Comment)
 		}
-		fields[i] = arrow.Field{Name: column.Name, Type: wireType(column.Type), Nullable: !column.NotNull, Metadata: facts.Metadata()}
+		fields[i] = arrow.Field{Name: column.Name, Type: result.ClientType(column.Type), Nullable: !column.NotNull, Metadata: facts.Metadata()}
 	}
 	return arrow.NewSchema(fields, nil)
 }

@@ -3,14 +3,12 @@ package flight
 import (
 	"context"
 	"errors"
-	"strconv"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"github.com/apache/arrow-go/v18/arrow/flight/flightsql"
 
-	"tarn/catalog/datatype"
 	"tarn/dialect/analyze"
 	"tarn/dialect/syntax"
 	"tarn/engine/result"
@@ -87,7 +85,7 @@ func (s *service) DoGetStatement(ctx context.Context, ticket flightsql.Statement
 	}
 	schema := schemaOf(ended.Columns)
 	return schema, stream(ctx, func(emit func(arrow.RecordBatch) error) error {
-		return s.eachBatch(ctx, ended, func(batch arrow.RecordBatch) error { return emit(retyped(batch, schema)) })
+		return s.runner.EachBatch(ctx, ended, func(batch arrow.RecordBatch) error { return emit(retyped(batch, schema)) })
 	}), nil
 }
 
@@ -148,12 +146,8 @@ func (s *service) update(ctx context.Context, sql string, parameters map[string]
 	if err != nil {
 		return 0, err
 	}
-	if datatype.FieldIndex(ended.Columns, "num_affected_rows") != 0 || syntax.OnlyReads(syntax.Source(sql)) {
-		return 0, nil
+	if !syntax.OnlyReads(syntax.Source(sql)) {
+		rows, _ = s.runner.AffectedRows(ctx, ended)
 	}
-	err = s.eachBatch(ctx, ended, func(batch arrow.RecordBatch) (err error) {
-		rows, err = strconv.ParseInt(batch.Column(0).ValueStr(0), 10, 64)
-		return err
-	})
-	return rows, err
+	return rows, nil
 }

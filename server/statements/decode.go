@@ -3,7 +3,6 @@ package statements
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"time"
 
 	"tarn/dialect/analyze"
@@ -11,11 +10,6 @@ import (
 	"tarn/engine/statement"
 	"tarn/internal/errs"
 	api "tarn/openapi/sqlapi"
-)
-
-const (
-	maxTags     = 20
-	maxTagBytes = 128
 )
 
 func decodeRequest(body *api.StatementRequest) (r statement.Request, err error) {
@@ -42,34 +36,14 @@ func decodeRequest(body *api.StatementRequest) (r statement.Request, err error) 
 	case r.SessionID != "" && r.Namespace != analyze.Namespace{}:
 		return r, errs.BadValuef("A statement with a session_id takes its catalog and schema from the session. Run USE to change them.")
 	}
-	if r.Tags, err = decodeTags(body.QueryTags); err == nil {
-		r.TextParameters, err = decodeParameters(body.Parameters)
+	r.Tags = map[string]string{}
+	for _, tag := range body.QueryTags {
+		r.Tags[tag.Key] = tag.Value
 	}
+	names, values := make([]string, len(body.Parameters)), make([]statement.TextParameter, len(body.Parameters))
+	for i, parameter := range body.Parameters {
+		names[i], values[i] = parameter.Name, statement.TextParameter{Type: parameter.Type, Value: parameter.Value}
+	}
+	r.TextParameters, err = statement.NameParameters(names, values)
 	return r, err
-}
-
-func decodeTags(given []api.QueryTag) (map[string]string, error) {
-	tags := map[string]string{}
-	for _, tag := range given {
-		if len(given) > maxTags || max(len(tag.Key), len(tag.Value)) > maxTagBytes {
-			return nil, errs.BadValuef("A statement may have %d query_tags, with keys and values of at most %d bytes.", maxTags, maxTagBytes)
-		}
-		tags[tag.Key] = tag.Value
-	}
-	return tags, nil
-}
-
-func decodeParameters(given []api.StatementParameter) (map[string]statement.TextParameter, error) {
-	parameters := map[string]statement.TextParameter{}
-	for i, parameter := range given {
-		name := cmp.Or(parameter.Name, strconv.Itoa(i+1))
-		switch _, repeated := parameters[name]; {
-		case (parameter.Name == "") != (given[0].Name == ""):
-			return nil, errs.BadValuef("Either all parameters have a name, or none.")
-		case repeated:
-			return nil, errs.BadValuef("The parameter %.100q is given twice.", name)
-		}
-		parameters[name] = statement.TextParameter{Type: parameter.Type, Value: parameter.Value}
-	}
-	return parameters, nil
 }

@@ -102,8 +102,8 @@ def _serve(*flags: str, env: dict[str, str] | None = None) -> Iterator[Server]:
     # Not pytest's own folder: under root, Postgres runs as another user, who must reach the data.
     root = Path(tempfile.mkdtemp(prefix="tarn-"))
     root.chmod(0o711)
-    address = f"127.0.0.1:{reserve_port()}"
-    server = Server(f"http://{address}", "", root / "data", root / "lake")
+    scheme, address = "https" if "--tls-cert" in flags else "http", f"127.0.0.1:{reserve_port()}"
+    server = Server(f"{scheme}://{address}", "", root / "data", root / "lake")
     server.lake.mkdir()
     command = [os.environ["TARN_BIN"], "serve", "--data-dir", server.data_dir, "--listen", address]
     command += ["--upkeep-interval", "0"]  # tests count files and versions

@@ -119,7 +119,7 @@ func TestTemporaryViews(t *testing.T) {
 	admin.SQL("CREATE TABLE t AS SELECT 1 AS n; CREATE VIEW v AS SELECT * FROM t")
 	admin.Expect(made+"SELECT * FROM t, u, default.t, v", "2 | 3 | 1 | 1")
 	admin.Expect(made+"CREATE OR REPLACE TEMP VIEW t AS SELECT 5 AS n; SELECT * FROM u", "6")
-	admin.Expect(made+"DROP VIEW t; SHOW VIEWS", "default | v | false\n | u | true")
+	admin.Expect(made+"DROP VIEW t; SHOW VIEWS", "default | v | false | false\n | u | true | false")
 	admin.Expect(made+"DESCRIBE u", "m | int | NULL")
 	admin.Fails(made+"CREATE VIEW w AS SELECT * FROM u", "[INVALID_TEMP_OBJ_REFERENCE]")
 	admin.Fails(made+"ALTER VIEW t AS SELECT m AS n FROM u", "[RECURSIVE_VIEW]")

@@ -1,11 +1,11 @@
 # Save as ~/.pyiceberg.yaml. This file holds your token: keep it private.
-default-catalog: {{yaml (index .Catalogs 0)}}
+default-catalog: {{json (index .Catalogs 0)}}
 catalog:
 {{- range .Catalogs}}
-  {{yaml .}}:
+  {{json .}}:
     type: rest
-    uri: {{yaml $.Iceberg}}
-    warehouse: {{yaml .}}
-    token: {{yaml $.Token}}
+    uri: {{json $.Iceberg}}
+    warehouse: {{json .}}
+    token: {{json $.Token}}
     header.X-Iceberg-Access-Delegation: vended-credentials,remote-signing
 {{- end}}

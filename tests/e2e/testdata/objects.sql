@@ -25,9 +25,9 @@ admin> SHOW COLUMNS IN orders
 id
 Email
 
-admin> SHOW CREATE TABLE orders
+admin> SHOW PARTITIONS orders
 ----
-error [UNSUPPORTED_FEATURE] SHOW CREATE TABLE is not supported. (line 1, column 6)
+error [UNSUPPORTED_FEATURE] SHOW PARTITIONS is not supported. (line 1, column 6)
 
 # Properties and columns are for writers, the comment for managers.
 admin> GRANT SELECT, MODIFY ON orders TO ana

@@ -1,14 +1,18 @@
 ana> SET
 ----
 ansi_mode | true
+query_tags | 
 statement_timeout | 0
 timezone | UTC
+use_cached_result | false
 
 ana> SET TIME ZONE 'Asia/Tokyo'; SET statement_timeout = 600; SET ANSI_MODE = TRUE; SET -v
 ----
 ansi_mode | true
+query_tags | 
 statement_timeout | 600
 timezone | Asia/Tokyo
+use_cached_result | false
 
 ana> SELECT current_timezone(), CAST(TIMESTAMP'2024-01-01 00:00:00Z' AS STRING), TIMESTAMP'2024-01-01 09:00:00'
 ----
@@ -63,20 +67,26 @@ error [UNSUPPORTED_FEATURE] SET VAR is not supported. (line 1, column 5)
 ana> SET
 ----
 ansi_mode | true
+query_tags | 
 statement_timeout | 600
 timezone | +05:30
+use_cached_result | false
 
 ana> SET TIME ZONE LOCAL; SET
 ----
 ansi_mode | true
+query_tags | 
 statement_timeout | 600
 timezone | UTC
+use_cached_result | false
 
 ana> SET TIME ZONE '-01:00'; RESET; SET
 ----
 ansi_mode | true
+query_tags | 
 statement_timeout | 0
 timezone | UTC
+use_cached_result | false
 
 admin> CREATE CATALOG c; SET CATALOG c; SELECT current_catalog()
 ----
