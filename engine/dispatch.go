@@ -14,6 +14,8 @@ func (x *execution) dispatch(ctx context.Context, parsed syntax.Statement) error
 		return x.query(ctx, s)
 	case *syntax.Explain:
 		return x.explain(ctx, s)
+	case *syntax.CacheSelect:
+		return x.cacheSelect(ctx, s)
 	case *syntax.Set:
 		return x.set(s)
 	case syntax.TableCommand:

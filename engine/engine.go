@@ -9,6 +9,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -18,6 +19,7 @@ import (
 	"tarn/dialect/analyze"
 	"tarn/dialect/syntax"
 	"tarn/engine/admission"
+	"tarn/engine/hot"
 	"tarn/engine/worker"
 	"tarn/metastore"
 )
@@ -25,6 +27,9 @@ import (
 // maxRunning is how many queries run at once; the rest wait. It is below the size of the Postgres pool,
 // since a scan of the audit log holds a connection.
 const maxRunning = 12
+
+// minHotMemory is the least with which filling the hot cache leaves queries enough.
+const minHotMemory = 1 << 30
 
 // Config says how to run the worker, and what it may touch.
 type Config struct {
@@ -35,6 +40,8 @@ type Config struct {
 	// DataDirs are the local folders that hold tables.
 	DataDirs  []string
 	MemoryCap int64
+	// HotSize bounds the hot cache on disk. Zero turns it off.
+	HotSize int64
 }
 
 // Engine runs statements. It is safe for concurrent use.
@@ -42,6 +49,8 @@ type Engine struct {
 	worker  *worker.Supervisor
 	workDir string
 	queue   *admission.Queue
+	// hot is nil if it is off.
+	hot *hot.Cache
 }
 
 // Start starts an engine and its worker.
@@ -54,14 +63,25 @@ func Start(config Config) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	hotDir := filepath.Join(config.ScratchDir, "hot")
+	if config.HotSize > 0 && config.MemoryCap >= minHotMemory {
+		if e.hot, err = hot.Open(hotDir, config.HotSize, e.detachHot); err != nil {
+			return nil, err
+		}
+	}
 	e.worker, err = worker.Start(config.WorkerCommand, worker.Config{
-		Dirs: append([]string{e.workDir}, config.DataDirs...), SpillDir: filepath.Join(config.ScratchDir, "spill"), MemoryCap: config.MemoryCap,
+		Dirs: append([]string{e.workDir, hotDir}, config.DataDirs...), SpillDir: filepath.Join(config.ScratchDir, "spill"), MemoryCap: config.MemoryCap,
 	})
 	return e, err
 }
 
 // Close ends the worker, and with it all running queries.
-func (e *Engine) Close() { e.worker.Close() }
+func (e *Engine) Close() {
+	if e.hot != nil {
+		e.hot.Close()
+	}
+	e.worker.Close()
+}
 
 // Statement is SQL with its context.
 type Statement struct {
@@ -124,5 +144,8 @@ func (e *Engine) run(ctx context.Context, query worker.Query, emit func(arrow.Re
 		defer leave()
 		return e.worker.Run(ctx, query, emit)
 	}()
+	if message, fromEngine := errors.AsType[worker.EngineError](err); fromEngine && query.Setup != nil {
+		e.hot.Discard(string(message))
+	}
 	return schema, e.nameFile(ctx, query, translate(explainCSV(err)))
 }

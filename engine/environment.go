@@ -58,6 +58,7 @@ func (x *execution) openTable(ctx context.Context, name catalog.Name) (*analyze.
 		return nil, err
 	}
 	table := x.relation(name, readable.Columns, rows)
+	x.allowHot(ctx, table)
 	enforced, err := readable.Permit.Enforced(table.Columns)
 	for _, protection := range enforced {
 		function, err := x.call.Define(ctx, protection.Permit)

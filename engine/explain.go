@@ -13,6 +13,7 @@ import (
 	"tarn/engine/explain"
 	"tarn/engine/sqlgen"
 	"tarn/format"
+	"tarn/internal/errs"
 )
 
 var planColumns = datatype.FieldsOf(datatype.String, "plan")
@@ -60,11 +61,13 @@ func (x *execution) explain(ctx context.Context, statement *syntax.Explain) erro
 
 // compileForProfile is [compile], and also notes how the plan's tables and columns will show in a profile.
 func compileForProfile(plan analyze.Plan) (_ *compiler, profile explain.Profile, err error) {
+	defer errs.Catch(&err)
 	if err := pushDown(plan); err != nil {
 		return nil, profile, err
 	}
 	skipFiles(plan)
 	c := &compiler{plan: plan, sources: map[*analyze.Table]string{}}
+	c.findHot()
 	profile = explain.Profile{Plan: plan, Files: map[*analyze.Table]explain.Files{}}
 	c.SQL, profile.Columns, err = sqlgen.QueryWithColumns(plan, func(table *analyze.Table) string {
 		if known := c.sources[table]; known != "" {
@@ -76,7 +79,10 @@ func compileForProfile(plan analyze.Plan) (_ *compiler, profile explain.Profile,
 			source.Inputs = append(source.Inputs, input.Table)
 		}
 		if files, ok := table.Source.(*fileSource); ok {
-			profile.Files[table] = explain.Files{Read: len(files.Files), Pruned: files.pruned}
+			profile.Files[table] = explain.Files{Read: len(files.Files), Pruned: files.pruned, Hot: len(files.Files) - len(c.cold(table).Files)}
+			if files = c.cold(table); c.hot[table].Use != nil {
+				source.Copy = c.hot[table].Name
+			}
 			// The server feeds the engine the rows of JSON, and of tables too large for the cache.
 			if files.Encoding != format.JSON && (c.fetch == nil || files.Cache == nil || c.fetch.pinned[files]) {
 				source.Paths = files.paths(files.Files)

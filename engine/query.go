@@ -14,6 +14,7 @@ import (
 	"tarn/engine/sqlgen"
 	"tarn/engine/worker"
 	"tarn/format"
+	"tarn/internal/errs"
 	"tarn/metastore"
 )
 
@@ -51,11 +52,13 @@ type readerSQL string
 
 // compile writes a plan as a query for the worker. Names, if given, are those of its result's columns.
 func compile(plan analyze.Plan, names ...string) (_ worker.Query, err error) {
+	defer errs.Catch(&err)
 	if err := pushDown(plan); err != nil {
 		return worker.Query{}, err
 	}
 	skipFiles(plan)
 	c := &compiler{Query: worker.Query{Origin: plan}, plan: plan, sources: map[*analyze.Table]string{}}
+	c.findHot()
 	c.SQL, err = sqlgen.Query(plan, c.source, names...)
 	return c.Query, err
 }
@@ -68,6 +71,7 @@ type compiler struct {
 	// uses and fetch are worked out when a table first needs them.
 	uses  map[*analyze.Table][]bool
 	fetch *fetchPlan
+	hot   map[*analyze.Table]hotScan
 }
 
 func (c *compiler) source(table *analyze.Table) string {
@@ -80,7 +84,11 @@ func (c *compiler) source(table *analyze.Table) string {
 		case *foreignSource:
 			c.sources[table] = c.foreign(table, source)
 		case *fileSource:
-			c.sources[table] = c.scan(table, source)
+			if scan, isHot := c.hot[table]; isHot {
+				c.sources[table] = c.readHot(table, scan)
+			} else {
+				c.sources[table] = c.scan(table, source)
+			}
 		}
 	}
 	return c.sources[table]

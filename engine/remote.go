@@ -57,7 +57,7 @@ func (c *compiler) fetching() *fetchPlan {
 	var total, largestFile int64
 	rooms := map[*fileSource]int64{}
 	for table := range c.used() {
-		if source, ok := table.Source.(*fileSource); ok && source.Cache != nil && source.Encoding != format.JSON {
+		if source := c.cold(table); source != nil && source.Cache != nil && source.Encoding != format.JSON {
 			sources = append(sources, source)
 			for _, file := range source.cached(source.Files...) {
 				rooms[source], total, largestFile = rooms[source]+file.Room(), total+file.Room(), max(largestFile, file.Room())

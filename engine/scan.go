@@ -29,6 +29,8 @@ type fileSource struct {
 	pruned int
 	// copied, if set, is the store from which the cache copies files.
 	copied storage.Store
+	// hot is nil unless scans may use the hot cache.
+	hot *hotTable
 }
 
 func newFileSource(rows metastore.Rows, worker *worker.Supervisor) *fileSource {
@@ -90,7 +92,10 @@ func (c *compiler) readFiles(source *fileSource, files []format.File, used []boo
 			values[i], plain = sqlgen.FromStored(values[i], column, source.Table), false
 		}
 	}
-	hasDeletions := slices.ContainsFunc(files, func(file format.File) bool { return file.Deleted != nil })
+	deleted, hasDeletions := make([]format.Deletions, len(files)), false
+	for i, file := range files {
+		deleted[i], hasDeletions = file.Deleted, hasDeletions || file.Deleted != nil
+	}
 	if plain = plain && !hasDeletions; plain && source.Uniform {
 		return sqlgen.ReadUniformParquet(source.paths(files))
 	}
@@ -103,7 +108,7 @@ func (c *compiler) readFiles(source *fileSource, files []format.File, used []boo
 			c.partitions(partitions, files), strings.Join(partitionNames, ", "))
 	}
 	if hasDeletions {
-		from += " WHERE " + c.keepsRow(source, files)
+		from += " WHERE " + c.keepsRow(source.Store, deleted)
 	}
 	return "(SELECT " + strings.Join(values, ", ") + " FROM " + from + ")"
 }
@@ -174,11 +179,11 @@ func (c *compiler) partitions(columns []datatype.Field, files []format.File) str
 }
 
 // keepsRow writes the condition that holds for the rows which are not deleted.
-func (c *compiler) keepsRow(source *fileSource, files []format.File) string {
+func (c *compiler) keepsRow(store storage.Store, files []format.Deletions) string {
 	input, condition := worker.Deletions(func(ctx context.Context) ([]*roaring64.Bitmap, error) {
 		deleted := make([]*roaring64.Bitmap, len(files))
-		return deleted, format.Each(ctx, files, func(ctx context.Context, i int, file format.File) (err error) {
-			deleted[i], err = format.Deleted(ctx, source.Store, file.Deleted)
+		return deleted, format.Each(ctx, files, func(ctx context.Context, i int, file format.Deletions) (err error) {
+			deleted[i], err = format.Deleted(ctx, store, file)
 			return err
 		})
 	})

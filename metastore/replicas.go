@@ -71,7 +71,16 @@ func (m *Metastore) answerUpkeep(ctx context.Context) error {
 	return err
 }
 
+// OnErase has forget called with the files that VACUUM deletes, on any replica, before that VACUUM ends.
+func (m *Metastore) OnErase(forget func(locations []string)) { m.scans.forget.Store(&forget) }
+
 func (m *Metastore) forgetCopies(files []string) {
+	if len(files) == 0 {
+		return
+	}
+	if forget := m.scans.forget.Load(); forget != nil {
+		(*forget)(files)
+	}
 	if m.scans.cache != nil {
 		m.scans.cache.Forget(files)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/maypok86/otter/v2"
@@ -43,6 +44,7 @@ type scans struct {
 	footers format.Footers
 	cache   *cache.Cache
 	turns   turns
+	forget  atomic.Pointer[func(locations []string)]
 }
 
 func (m *Metastore) openScans(context.Context) (err error) {

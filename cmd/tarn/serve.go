@@ -220,6 +220,7 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool, secure 
 	if err != nil {
 		return nil, nil, err
 	}
+	m.OnErase(e.ForgetFiles)
 	if err := m.StartUpkeep(e.Compact); err != nil {
 		e.Close()
 		return nil, nil, err
@@ -251,10 +252,14 @@ func (o *serveOptions) startEngine(scratch string, dataDirs []string) (*engine.E
 			return nil, fmt.Errorf("--query-memory must be a size of at least %s", humanize.IBytes(minMemoryCap))
 		}
 	}
+	hotSize, err := o.cache.hotBytes()
+	if err != nil {
+		return nil, err
+	}
 	return engine.Start(engine.Config{
 		// Unlike the program's path, this stays the running version through an upgrade.
 		WorkerCommand: []string{"/proc/self/exe", workerCommand},
-		ScratchDir:    scratch, DataDirs: dataDirs, MemoryCap: int64(memoryCap),
+		ScratchDir:    scratch, DataDirs: dataDirs, MemoryCap: int64(memoryCap), HotSize: hotSize,
 	})
 }
 

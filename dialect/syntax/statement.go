@@ -20,6 +20,9 @@ func (p *parser) statement() Statement {
 	if command := p.sharingCommand(); command != nil {
 		return command
 	}
+	if p.at("CACHE SELECT") && p.accept("CACHE") {
+		return &CacheSelect{p.query()}
+	}
 	p.refuse("COPY INTO", "DENY", "DECLARE", "EXECUTE IMMEDIATE", "ANALYZE", "REFRESH", "CACHE", "BEGIN")
 	switch {
 	case p.at("EXPLAIN"):

@@ -18,7 +18,7 @@ func TestNothingBeneathABarrierShows(t *testing.T) {
 	}}
 	plan := &analyze.Filter{Plan: view, Condition: &analyze.Call{Args: []analyze.Expr{shown, &analyze.Subquery{Plan: view}}}}
 
-	got := strings.Join(Plan(plan, map[*analyze.Table]Files{scan.Table: {7, 3}}, true).Lines(), "\n")
+	got := strings.Join(Plan(plan, map[*analyze.Table]Files{scan.Table: {Read: 7, Pruned: 3}}, true).Lines(), "\n")
 	const want = `Filter shown  [gives shown INT, a value INT]
 ├─ Read c.s.v  [gives shown INT, a value INT]
 └─ Subquery

@@ -17,12 +17,16 @@ type Source struct {
 	Table *analyze.Table
 	// Paths are the files that the engine may open, and Inputs the temporary tables that the server fills.
 	Paths, Inputs []string
+	// Copy names the table in the hot cache, if one is read.
+	Copy string
 }
 
 // has reports whether an input, or the first of a list of files, is the table's.
 func (s Source) has(input, files string) bool {
-	return slices.Contains(s.Inputs, input) || slices.ContainsFunc(s.Paths, func(path string) bool { return strings.HasPrefix(files, path) })
+	return s.isCopy(input) || slices.Contains(s.Inputs, input) || slices.ContainsFunc(s.Paths, func(path string) bool { return strings.HasPrefix(files, path) })
 }
+
+func (s Source) isCopy(input string) bool { return s.Copy != "" && strings.Contains(input, s.Copy) }
 
 // Profile reads the engine's account of a query that has no barrier.
 type Profile struct {
@@ -219,8 +223,8 @@ func (p *Profile) scan(o *operator, step *Step) {
 	case i < 0:
 		step.text = "Scan"
 		return
-	case input != "" && p.Sources[i].Paths != nil:
-		step.text = "Read the partition values or deleted rows of " + tableName(p.Sources[i].Table)
+	case input != "" && p.Sources[i].Paths != nil && !p.Sources[i].isCopy(input):
+		step.text = "Read the partition values of " + tableName(p.Sources[i].Table)
 		return
 	}
 	table, filtered := p.Sources[i].Table, p.mentioned(o, o.info("Filters"))

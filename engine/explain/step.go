@@ -31,8 +31,8 @@ type Step struct {
 	inputs []*Step
 }
 
-// Files is how many of a table's files a query reads, and how many it skips.
-type Files struct{ Read, Pruned int }
+// Files is how many of a table's files a query reads, and how many it skips. Hot counts those that it reads from the hot cache.
+type Files struct{ Read, Pruned, Hot int }
 
 // Lines draws the steps as a tree.
 func (s *Step) Lines() []string { return s.draw(nil, "", "") }
@@ -59,6 +59,9 @@ func (s *Step) draw(lines []string, branch, indent string) []string {
 func (s *Step) addFiles(files Files, known bool) {
 	if known {
 		s.facts = append(s.facts, count(int64(files.Read), "file")+" read", humanize.Comma(int64(files.Pruned))+" pruned")
+	}
+	if files.Hot > 0 {
+		s.facts = append(s.facts, humanize.Comma(int64(files.Hot))+" from the hot cache")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -24,6 +25,9 @@ type process struct {
 	// queries counts those that are running, and started all that ever did.
 	queries, started atomic.Int64
 	overCap          atomic.Bool
+	// hasRun holds the statements of [Query.Setup].
+	hasRun    sync.Map
+	settingUp sync.Mutex
 }
 
 func startProcess(command []string, config Config) (*process, error) {

@@ -25,6 +25,9 @@ const longestTurn = 5 * time.Second
 type Query struct {
 	SQL    string
 	Inputs []Input
+	// Setup holds repeatable statements that must have run in the worker's life. Undoes, if set, is one that this query takes back.
+	Setup  []string
+	Undoes string
 	// Hold, if set, readies the files that the query reads. They stay until release is called.
 	Hold func(ctx context.Context) (release func(), err error)
 	// Share, if set, is whose share of the engine's turns the query takes, instead of its author's.
@@ -136,7 +139,10 @@ func (s *Supervisor) attempt(ctx context.Context, query Query, emit func(arrow.R
 	}
 	number, others := p.started.Add(1), p.queries.Add(1)-1
 	defer p.queries.Add(-1)
-	schema, err := p.run(ctx, query, emit)
+	var schema *arrow.Schema
+	if err = p.setUp(ctx, query); err == nil {
+		schema, err = p.run(ctx, query, emit)
+	}
 	if err != nil && ctx.Err() != nil {
 		return nil, false, context.Cause(ctx)
 	}
@@ -156,6 +162,24 @@ func (s *Supervisor) explainLoss(p *process) *errs.Error {
 			humanize.IBytes(uint64(s.config.MemoryCap)))
 	}
 	return errs.New(errs.Unavailable, "ENGINE_FAILURE", "The engine stopped while it ran the query, and has been restarted. A data file may be corrupt.")
+}
+
+func (p *process) setUp(ctx context.Context, query Query) error {
+	if query.Undoes != "" {
+		p.hasRun.Delete(query.Undoes)
+	}
+	for _, statement := range query.Setup {
+		if _, has := p.hasRun.Load(statement); has {
+			continue
+		}
+		p.settingUp.Lock()
+		_, err := p.run(ctx, Query{SQL: statement}, func(arrow.RecordBatch) error { return nil })
+		if p.settingUp.Unlock(); err != nil {
+			return err
+		}
+		p.hasRun.Store(statement, true)
+	}
+	return nil
 }
 
 func (p *process) run(ctx context.Context, query Query, emit func(arrow.RecordBatch) error) (*arrow.Schema, error) {

@@ -56,7 +56,7 @@ var leakGuards = map[string]string{
 	"joined":   "CREATE TABLE joined AS TABLE t; ALTER TABLE joined SET ROW FILTER main.default.in_range ON (n)",
 	"computed": "CREATE TABLE computed AS TABLE t; ALTER TABLE computed SET ROW FILTER main.default.matches ON (shown)",
 	"deleted": "CREATE TABLE deleted AS TABLE t; ALTER TABLE deleted SET TBLPROPERTIES ('delta.enableDeletionVectors' = true); " +
-		"DELETE FROM deleted WHERE n >= 8",
+		"CACHE SELECT * FROM deleted; DELETE FROM deleted WHERE n >= 8",
 	"viewed":   "CREATE VIEW viewed AS SELECT * FROM t WHERE shown = 'yes'",
 	"paired":   "CREATE VIEW paired AS SELECT t.* FROM t JOIN main.default.rights r ON t.shown = r.shown AND r.who = current_user()",
 	"tested":   "CREATE VIEW tested AS SELECT * FROM t WHERE 16 DIV (n + 1) > 1",
@@ -114,8 +114,12 @@ func buildLeakWorld(admin *harness.User, layout string) {
 			default:
 				guard = strings.Replace(guard, "CREATE TABLE "+name+" AS TABLE t", fill(name, columns, only), 1)
 			}
+			if strings.HasPrefix(guard, "CREATE TABLE") && name != "deleted" {
+				guard += "; CACHE SELECT * FROM " + name
+			}
 			admin.SQL(fmt.Sprintf("USE %s_%s; %s", world, layout, guard))
 		}
+		admin.SQL(fmt.Sprintf("USE %s_%s; CACHE SELECT * FROM t, open", world, layout))
 	}
 }
 
@@ -146,7 +150,14 @@ func outcome(t *testing.T, user *harness.User, schema, query string) (_ string, 
 // what its user may see. `make leaks` runs it at length.
 func TestNothingLeaks(t *testing.T) {
 	t.Parallel()
-	admin := adminWithDefaultSchema(t)
+	t.Run("in files", func(t *testing.T) { searchForLeaks(t, *leakSeed, "0") })
+	t.Run("in the hot cache", func(t *testing.T) { searchForLeaks(t, *leakSeed+2, "1GiB") })
+}
+
+func searchForLeaks(t *testing.T, seed uint64, hotCacheSize string) {
+	t.Helper()
+	admin := harness.Serve(t, "--hot-cache-size", hotCacheSize).Admin
+	admin.SQL("CREATE CATALOG main; CREATE SCHEMA main.default")
 	ana := admin.NewUser("ana")
 	admin.SQL(leakFunctions + "GRANT USE CATALOG, USE SCHEMA, SELECT, EXECUTE ON CATALOG main TO ana")
 	for _, c := range leakColumns {
@@ -155,10 +166,13 @@ func TestNothingLeaks(t *testing.T) {
 	}
 	layouts, guards := slices.Sorted(maps.Keys(leakLayouts)), slices.Sorted(maps.Keys(leakGuards))
 	if *leakQueries < 1000 {
-		layouts = layouts[*leakSeed%3:][:1] // setting up is most of a short run
+		layouts = layouts[seed%3:][:1] // setting up is most of a short run
 	}
 	for _, layout := range layouts {
 		buildLeakWorld(admin, layout)
+		if isHot := readsHot(admin, "TABLE all_"+layout+".t"); isHot != (hotCacheSize != "0") {
+			t.Fatalf("with a hot cache of %s, reading it is %t", hotCacheSize, isHot)
+		}
 	}
 	functions := slices.DeleteFunc(analyze.Functions(), func(f analyze.Function) bool { return unrepeatable.MatchString(f.Name) })
 
@@ -168,7 +182,7 @@ func TestNothingLeaks(t *testing.T) {
 	for range 3 {
 		workers.Go(func() {
 			for search.compared.Load() < *leakQueries && seeds.Load() < uint64(*leakQueries) {
-				g := leakGenerator{rand.New(rand.NewPCG(*leakSeed, seeds.Add(1))), functions}
+				g := leakGenerator{rand.New(rand.NewPCG(seed, seeds.Add(1))), functions}
 				first := g.IntN(len(guards))
 				search.try(g.query(), pick(g.Rand, layouts), slices.Concat(guards, guards)[first:first+4])
 			}
@@ -181,6 +195,10 @@ func TestNothingLeaks(t *testing.T) {
 	if search.succeeded.Load() < compared/2 || search.hostile.Load() < sampled/10 {
 		t.Error("too few of the queries could have shown a leak")
 	}
+}
+
+func readsHot(user *harness.User, query string) bool {
+	return strings.Contains(user.SQL("EXPLAIN "+query), "from the hot cache")
 }
 
 type leakSearch struct {

@@ -1,0 +1,6 @@
+package syntax
+
+// CacheSelect is CACHE SELECT.
+type CacheSelect struct{ Query *Query }
+
+func (*CacheSelect) statement() {}
