@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -60,6 +61,9 @@ type unityPage struct {
 	Next string `json:"next_page_token"`
 }
 
+// noSuchRoute comes with the status 500 from a Unity Catalog OSS that checks grants.
+const noSuchRoute = "Couldn't unwrap service."
+
 // pages visits a listing. The query must end in ? or &.
 func (u Unity) pages(ctx context.Context, query string, visit func(unityPage)) error {
 	for token := ""; ; {
@@ -72,7 +76,11 @@ func (u Unity) pages(ctx context.Context, query string, visit func(unityPage)) e
 			if u.Token != "" {
 				request.Header.Set("Authorization", "Bearer "+u.Token)
 			}
-			return exchange(request, &page)
+			err = exchange(request, &page)
+			if refused, ok := errors.AsType[*refusal](err); ok && refused.Message == noSuchRoute {
+				refused.status = http.StatusNotFound
+			}
+			return err
 		})
 		if err != nil {
 			return err
