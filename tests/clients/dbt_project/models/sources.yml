@@ -1,0 +1,8 @@
+sources:
+  - name: raw
+    database: "{{ target.catalog }}"
+    tables:
+      - name: orders
+      - name: customers
+        config:
+          freshness: {error_after: {count: 1, period: day}}

@@ -1,0 +1,1 @@
+select id, amount, placed from {{ ref('todays_orders') }}
