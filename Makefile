@@ -3,10 +3,11 @@ GOLANGCI_LINT := go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 # Without debug information, a first build is a fifth quicker.
 export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-dwarf=false -ldflags=-w
 export TARN_BIN := $(CURDIR)/bin/tarn
+export TARN_DBT := $(CURDIR)/.venv-dbt/bin/dbt
 export TARN_STORES ?= $(CURDIR)/.stores
 
 .PHONY: build demo test test-long clients federation lint generate leaks spark-compare spark-sharing postgres stores
-.PHONY: bench bench-delta bench-delta-memory bench-iceberg bench-sharing bench-foreign bench-audit bench-explorer tpcds
+.PHONY: bench bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-foreign bench-audit bench-explorer tpcds
 
 build:
 	go build -o bin/tarn ./cmd/tarn
@@ -24,7 +25,7 @@ test-long: postgres build
 	go test -count=1 -parallel 3 -timeout 30m -tags long ./tests/e2e -run "^($(SLOW)|$$(sed -nE 's/^func (Test\w+).*/\1/p' $$(grep -l '^//go:build long' tests/e2e/*.go) | paste -sd '|'))$$"
 
 # Real object stores, an OpenID provider and unmodified clients. Needs micromamba, npm, Python, a JDK and Maven.
-clients: postgres stores build federation .venv/installed
+clients: postgres stores build federation .venv/installed .venv-dbt/installed
 	go test -count=1 -tags stores ./tests/storage
 	.venv/bin/pytest -q tests/clients
 
@@ -56,6 +57,9 @@ bench-foreign: postgres
 
 bench-delta: postgres build .venv/installed
 	.venv/bin/pytest -q -s tests/clients/bench_delta.py
+
+bench-drivers: postgres build .venv/installed .venv-dbt/installed
+	.venv/bin/pytest -q -s tests/clients/bench_drivers.py
 
 bench-sharing: postgres stores build
 	go test -count=1 -v -tags stores,bench -run TestSharingSpeed ./tests/storage
@@ -92,4 +96,10 @@ stores:
 .venv/installed: tests/clients/requirements.txt
 	python3 -m venv .venv
 	.venv/bin/pip install -q -r $<
+	touch $@
+
+# dbt pins older versions of Databricks' clients than the other suites use.
+.venv-dbt/installed: tests/clients/requirements-dbt.txt
+	python3 -m venv .venv-dbt
+	.venv-dbt/bin/pip install -q -r $<
 	touch $@

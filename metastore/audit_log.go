@@ -32,7 +32,7 @@ var auditTable = systemTable{
 			)},
 		},
 	},
-	needed: func(ctx context.Context, c *Call, condition bounds.Condition, add func(...any) error) error {
+	needed: func(ctx context.Context, c *Call, _ *catalog.Object, condition bounds.Condition, add func(...any) error) error {
 		var filter audit.Filter
 		narrowAudit(&filter, condition)
 		return c.m.log.Scan(ctx, filter, func(r *audit.Record) error {

@@ -9,6 +9,7 @@ import (
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
+	"tarn/dialect/bounds"
 )
 
 // The views have Databricks' column names. Each lists only what the caller sees.
@@ -82,12 +83,12 @@ func textColumns(names string) []datatype.Field {
 func informationView(kind catalog.Kind, columns []datatype.Field, rows func(*Call, Info) [][]any) *systemTable {
 	return &systemTable{
 		body: catalog.Body{Columns: columns},
-		rows: func(ctx context.Context, c *Call, table *catalog.Object, add func(...any) error) error {
+		needed: func(ctx context.Context, c *Call, table *catalog.Object, condition bounds.Condition, add func(...any) error) error {
 			top := table.Ancestor(catalog.Catalog)
 			if top.Builtin {
 				top = top.Container
 			}
-			for objects := range slices.Chunk(c.seenUnder(top, kind), datatype.BatchRows) {
+			for objects := range slices.Chunk(c.seenWhere(top, kind, condition), datatype.BatchRows) {
 				infos, err := c.describe(ctx, objects...)
 				if err != nil {
 					return err
@@ -110,13 +111,25 @@ func informationView(kind catalog.Kind, columns []datatype.Field, rows func(*Cal
 }
 
 // seenUnder returns the objects of a kind that the caller sees at or anywhere below top.
-func (v *view) seenUnder(top *catalog.Object, kind catalog.Kind) (seen []*catalog.Object) {
+func (v *view) seenUnder(top *catalog.Object, kind catalog.Kind) []*catalog.Object {
+	return v.seenWhere(top, kind, bounds.Condition{})
+}
+
+// seenWhere may leave out those whose rows cannot meet a condition. Such rows start with the parts of the object's name.
+func (v *view) seenWhere(top *catalog.Object, kind catalog.Kind, condition bounds.Condition) (seen []*catalog.Object) {
 	if top.Kind == kind {
 		return []*catalog.Object{top}
 	}
-	for _, container := range v.seenUnder(top, kind.Spec().Parent) {
+	for _, container := range v.seenWhere(top, kind.Spec().Parent, condition) {
+		name := container.FullName().Child("")
+		part := func(path []int) (known bounds.Range) {
+			if path[0] < len(name) {
+				known = bounds.Exactly(name[path[0]])
+			}
+			return known
+		}
 		for object := range v.snapshot.Children(container, kind, "") {
-			if v.subject.Sees(object) {
+			if name[len(name)-1] = object.Name; condition.MayHold(part) && v.subject.Sees(object) {
 				seen = append(seen, object)
 			}
 		}

@@ -18,7 +18,7 @@ type systemTable struct {
 	// rows adds each row that the caller may see. The values follow [datatype.RowWriter.Add].
 	rows func(ctx context.Context, c *Call, table *catalog.Object, add func(values ...any) error) error
 	// needed, in the place of rows, may leave out those for which a condition cannot hold.
-	needed func(ctx context.Context, c *Call, condition bounds.Condition, add func(values ...any) error) error
+	needed func(ctx context.Context, c *Call, table *catalog.Object, condition bounds.Condition, add func(values ...any) error) error
 }
 
 // systemSchemas lists the stored tables in each schema of the system catalog.
@@ -46,7 +46,7 @@ func (t *systemTable) scan(c *Call, table *catalog.Object, condition bounds.Cond
 	rows := Rows{Batches: func(ctx context.Context, emit func(arrow.RecordBatch) error) (err error) {
 		writer := datatype.NewRowWriter(t.body.Columns, emit)
 		if t.needed != nil {
-			err = t.needed(ctx, c, condition, writer.Add)
+			err = t.needed(ctx, c, table, condition, writer.Add)
 		} else {
 			err = t.rows(ctx, c, table, writer.Add)
 		}

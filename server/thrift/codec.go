@@ -17,7 +17,7 @@ import (
 
 // A few bytes on the wire can stand for a large value in memory, so a request is bounded by more than its length.
 const (
-	maxElements = 200_000
+	maxElements = 500_000
 	maxDepth    = 64
 )
 
@@ -39,7 +39,7 @@ func wireType(t reflect.Type) wire.TType {
 }
 
 func fieldID(field reflect.StructField) int16 {
-	id, _ := strconv.ParseInt(field.Tag.Get("id"), 10, 16) // a test checks the tags
+	id, _ := strconv.ParseInt(field.Tag.Get("id"), 10, 16) // the tags are constants
 	return int16(id)
 }
 

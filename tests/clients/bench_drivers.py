@@ -5,6 +5,7 @@ import statistics
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from urllib.parse import urlsplit
 
 import adbc_driver_flightsql.dbapi as flightsql
@@ -17,9 +18,9 @@ TABLES = {
     "mixed": """id, CAST(id % 1000 AS INT) AS shop, rand() AS x, md5(CAST(id AS STRING)) AS text,
         DATE '2024-01-01' + CAST(id % 365 AS INT) AS day, timestamp_seconds(id) AS at, id % 2 = 0 AS even""",
 }
-# dbt's log has each statement, and then how long the driver took over it.
-TIMED = re.compile(r"On \S+: /\*.*?\*/\s*(.*?)\n\S+ \[debug\] \[[^\]]+\]: SQL status: OK in ([\d.]+) seconds", re.DOTALL)
-METADATA = re.compile(r"^(show|describe|use)\b|information_schema|where false\s+limit 0", re.IGNORECASE)
+# dbt's log has each statement, then perhaps the opening of a session, and then the statement's end.
+ENTRY = re.compile(r"^(\d\d:\d\d:[\d.]+) \[\w+ ?\] \[.*?\]: ", re.MULTILINE)
+METADATA = re.compile(r"\*/\s*(show|describe|use)\b|information_schema|where false\s+limit 0", re.IGNORECASE)
 
 
 @pytest.fixture(scope="module")
@@ -58,9 +59,24 @@ def test_a_million_rows_to_pandas(admin, folder, schema, shape):
     print(f"\n{shape}: Thrift {over_thrift:.0f} ms, Flight SQL {over_flight:.0f} ms: {over_thrift / over_flight:.2f}x")
 
 
+def waits(log):
+    """Gives each statement with the seconds that the driver took over it."""
+    parts = ENTRY.split(log)
+    statement, before = "", None
+    for clock, message in zip(parts[1::2], parts[2::2], strict=True):
+        now = datetime.strptime(clock, "%H:%M:%S.%f")
+        if message.startswith("On ") and "*/" in message:
+            statement = message
+        elif message.startswith("SQL status"):
+            yield statement, (now - before).total_seconds()
+        before = now
+
+
 def test_a_hundred_models_beside_3000_tables(admin, schema, tmp_path):
     columns = ", ".join(f"c{i} STRING" for i in range(20))
-    admin.sql(f"CREATE SCHEMA {schema}_lake", f"CREATE TABLE {schema}_lake.source AS SELECT id, id AS n FROM range(1000)")
+    admin.sql(
+        f"CREATE SCHEMA {schema}_lake", f"CREATE TABLE {schema}_lake.source AS SELECT id, id AS n FROM range(1000)"
+    )
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(admin.sql, (f"CREATE TABLE {schema}_lake.t{i} ({columns})" for i in range(3000))))
     (tmp_path / "dbt_project.yml").write_text(
@@ -72,7 +88,9 @@ def test_a_hundred_models_beside_3000_tables(admin, schema, tmp_path):
         source = f"{{{{ ref('m{i - 1}') }}}}" if i % 10 else f"{schema}_lake.source"
         config = f"{{{{ config(materialized='{kind}', unique_key='id') }}}}"
         (tmp_path / "models" / f"m{i}.sql").write_text(f"{config} select id, n + 1 AS n from {source}")
-    described = (f"{{name: m{i}, description: Model {i}, columns: [{{name: n, description: A count}}]}}" for i in range(100))
+    described = (
+        f"{{name: m{i}, description: Model {i}, columns: [{{name: n, description: A count}}]}}" for i in range(100)
+    )
     (tmp_path / "models" / "schema.yml").write_text(f"models: [{', '.join(described)}]")
 
     dbt, log = Dbt(tmp_path, admin, schema), tmp_path / "logs" / "dbt.log"
@@ -81,9 +99,9 @@ def test_a_hundred_models_beside_3000_tables(admin, schema, tmp_path):
         # With one thread, no wait overlaps another.
         assert len(dbt("build", "--threads", "1", "--log-file-max-bytes", str(2**30))) == 100
         seconds, counts = Counter(), Counter()
-        for statement, taken in TIMED.findall(log.read_text()):
+        for statement, taken in waits(log.read_text()):
             kind = "metadata" if METADATA.search(statement) else "other"
-            seconds[kind] += float(taken)
+            seconds[kind] += taken
             counts[kind] += 1
         total = dbt.artifact("run_results")["elapsed_time"]
         assert counts["metadata"] >= 100 and counts["other"] >= 100

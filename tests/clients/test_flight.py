@@ -1,22 +1,18 @@
 """Flight SQL, through the unmodified ADBC driver and Apache Arrow's JDBC driver."""
 
 import datetime
-import subprocess
 import threading
 import time
 import uuid
 from decimal import Decimal
-from pathlib import Path
 
 import adbc_driver_flightsql.dbapi as flightsql
 import pyarrow as pa
 import pytest
 from adbc_driver_manager import AdbcStatusCode, Error
-from maven import fetch_jars
+from drivers import ENDLESS, java
 from ports import reserve_port
 
-JDBC = Path(__file__).parent.parent / "jvm" / "jdbc"
-ENDLESS = "SELECT max(a.id * b.id) FROM range(3000000) a, range(3000000) b"
 FETCHED = """SELECT 1 FROM system.query.history JOIN system.access.audit
     ON request_params['statement_id'] = statement_id WHERE action_name = 'getStatementResult' AND statement_text"""
 
@@ -247,23 +243,7 @@ def test_cancel_stops_the_statement(connect, admin):
 
 
 def test_jdbc(address, admin, schema):
-    fetch_jars(JDBC)
-    java = ["java", "--add-opens=java.base/java.nio=ALL-UNNAMED", "-Duser.timezone=UTC"]
-    done = subprocess.run(
-        [
-            *java,
-            "-cp",
-            JDBC / "target/dependency/*",
-            JDBC / "JdbcCheck.java",
-            address,
-            schema.split(".")[0],
-            ENDLESS,
-            FETCHED,
-        ],
-        input=admin.token,
-        capture_output=True,
-        text=True,
-        timeout=600,
+    assert java("JdbcCheck.java", address, schema.split(".")[0], ENDLESS, FETCHED, stdin=admin.token).endswith(
+        "passed\n"
     )
-    assert done.returncode == 0 and done.stdout.endswith("passed\n"), done.stdout + done.stderr
     await_canceled(admin, "jdbc")

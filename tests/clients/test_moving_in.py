@@ -48,7 +48,9 @@ def dbt(server, people, tmp_path_factory):
         batches = ["--event-time-start", "2024-01-02", "--event-time-end", f"2024-01-0{day + 2}"]
         results = dbt("build", "--vars", f"day: {day}", *batches)
         assert {result["status"] for result in results.values()} == {"success", "pass"}
-    server.admin.sql("GRANT USE CATALOG ON CATALOG shop TO analysts", "GRANT USE SCHEMA ON SCHEMA shop.marts TO analysts")
+    server.admin.sql(
+        "GRANT USE CATALOG ON CATALOG shop TO analysts", "GRANT USE SCHEMA ON SCHEMA shop.marts TO analysts"
+    )
     return dbt
 
 

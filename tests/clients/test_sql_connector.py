@@ -38,6 +38,8 @@ def test_a_session_lasts(admin, schema):
         with connect(admin) as other, pytest.raises(sql.exc.ServerOperationError, match="TABLE_OR_VIEW_NOT_FOUND"):
             other.cursor().execute("SELECT * FROM odd")
         assert catalog in [row[0] for row in cursor.catalogs().fetchall()]
+        assert [row.tableName for row in cursor.tables(catalog, "s").fetchall()] == ["t"]
+        assert [row.col_name for row in cursor.columns(catalog, "s", "t").fetchall()] == ["id"]
 
 
 @pytest.mark.parametrize("way", WAYS)

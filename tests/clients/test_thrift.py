@@ -6,6 +6,7 @@ import http.server
 import itertools
 import json
 import threading
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ import pytest
 import sqlalchemy as sa
 from databricks import sql
 from databricks.sql.backend import thrift_backend
+from databricks.sql.thrift_api.TCLIService import ttypes
 from drivers import ENDLESS, printed, rows, secure_server
 from sqlalchemy import orm
 
@@ -143,6 +145,59 @@ def test_metadata(cursor, schema):
         (row.COLUMN_NAME, row.DATA_TYPE, row.TYPE_NAME, row.DECIMAL_DIGITS, row.NULLABLE, row.REMARKS)
         for row in cursor.columns(catalog, "s", r"a\_b").fetchall()
     ] == [("id", 4, "INT", 0, 0, "key"), ("price", 3, "DECIMAL(9,2)", 2, 1, "")]
+
+
+def call(cursor, name, **fields):
+    """Makes a call as other drivers do, with the connector's generated client."""
+    return cursor.backend.make_request(getattr(cursor.backend._client, name), getattr(ttypes, f"T{name}Req")(**fields))
+
+
+def session_of(cursor):
+    return cursor.connection.session.session_id.to_thrift_handle()
+
+
+def test_calls_that_other_drivers_make(cursor, schema):
+    def listed(name, column, **fields):
+        handle = call(cursor, name, sessionHandle=session_of(cursor), **fields).operationHandle
+        names = [c.columnName for c in call(cursor, "GetResultSetMetadata", operationHandle=handle).schema.columns]
+        columns = call(cursor, "FetchResults", operationHandle=handle, maxRows=1000).results.columns
+        return columns[names.index(column)].stringVal.values
+
+    catalog = schema.split(".")[0]
+    cursor.execute("CREATE TABLE t (id INT PRIMARY KEY, boss INT REFERENCES t)")
+    cursor.execute("CREATE FUNCTION absent() RETURN 1")
+    assert listed("GetPrimaryKeys", "COLUMN_NAME", catalogName=catalog, schemaName="s", tableName="t") == ["id"]
+    assert listed("GetCrossReference", "FKCOLUMN_NAME", foreignCatalogName=catalog, foreignTableName="t") == ["boss"]
+    assert listed("GetFunctions", "FUNCTION_NAME", catalogName=catalog, functionName="abs%") == ["abs", "absent"]
+    assert listed("GetTableTypes", "TABLE_TYPE") == ["TABLE", "VIEW"]
+    assert "DECIMAL" in listed("GetTypeInfo", "TYPE_NAME")
+    assert call(cursor, "GetInfo", sessionHandle=session_of(cursor), infoType=17).infoValue.stringValue == "Tarn"
+
+    timed = call(cursor, "ExecuteStatement", sessionHandle=session_of(cursor), statement=ENDLESS, queryTimeout=1)
+    assert "TIMEOUT" in call(cursor, "GetOperationStatus", operationHandle=timed.operationHandle).displayMessage
+
+    handle = cursor.execute(LARGE).active_command_id.to_thrift_handle()
+    first, wanted = ttypes.TFetchOrientation.FETCH_FIRST, 50000
+    held = call(cursor, "FetchResults", operationHandle=handle, maxRows=1, startRowOffset=wanted).results
+    assert held.startRowOffset <= wanted < held.startRowOffset + held.arrowBatches[0].rowCount
+    assert (
+        call(cursor, "FetchResults", operationHandle=handle, maxRows=1, orientation=first).results.startRowOffset == 0
+    )
+
+
+def test_a_handle_serves_only_its_owner(admin, cursor):
+    handle = cursor.execute(LARGE).active_command_id.to_thrift_handle()
+    with printed(admin.new_user(), "python") as connection, connection.cursor() as other:
+        with pytest.raises(sql.exc.DatabaseError, match="SESSION_NOT_FOUND"):
+            call(other, "ExecuteStatement", sessionHandle=session_of(cursor), statement="SELECT 1")
+        with pytest.raises(sql.exc.DatabaseError, match="STATEMENT_NOT_FOUND"):
+            call(other, "FetchResults", operationHandle=handle, maxRows=1)
+        call(other, "CloseOperation", operationHandle=handle)
+        call(other, "CloseSession", sessionHandle=session_of(cursor))
+    assert cursor.fetchall_arrow().num_rows == 70000 and rows(cursor, "SELECT 1") == [(1,)]
+    refusals = f"""SELECT action_name FROM system.access.audit
+        WHERE request_params['statement_id'] = '{uuid.UUID(bytes=handle.operationId.guid)}' AND response.status_code = 403"""
+    assert sorted(admin.sql(refusals)) == [["closeStatement"], ["getStatementResult"]]
 
 
 def test_sqlalchemy(admin, schema):

@@ -18,6 +18,7 @@ public class JdbcCheck {
       statements(connection.createStatement(), args[1]);
       parameters(connection);
       metadata(connection.getMetaData(), args[1]);
+      keys(connection, args[1]);
       // A connection fetches one result at a time.
       try (Connection other = DriverManager.getConnection(url + "&token=" + token)) {
         cancel(connection, other, args[2], args[3]);
@@ -83,8 +84,20 @@ public class JdbcCheck {
     expect(
         "id|INT|NO,name|STRING|YES,price|DECIMAL(9,2)|YES,day|DATE|YES,at|TIMESTAMP|YES",
         rows(metadata.getColumns(catalog, "s", "t", null), "COLUMN_NAME", "TYPE_NAME", "IS_NULLABLE"));
-    expect("", rows(metadata.getPrimaryKeys(catalog, "s", "t")) + rows(metadata.getImportedKeys(catalog, "s", "t")));
-    expect("", rows(metadata.getExportedKeys(catalog, "s", "t")) + rows(metadata.getCrossReference(catalog, "s", "t", catalog, "s", "t")));
+  }
+
+  static void keys(Connection connection, String catalog) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute("ALTER TABLE t ADD CONSTRAINT one PRIMARY KEY (id)");
+      statement.execute("CREATE TABLE lines (t_id INT REFERENCES t)");
+    }
+    DatabaseMetaData metadata = connection.getMetaData();
+    expect("id|1|one", rows(metadata.getPrimaryKeys(catalog, "s", "t"), "COLUMN_NAME", "KEY_SEQ", "PK_NAME"));
+    String[] ends = {"FKTABLE_NAME", "FKCOLUMN_NAME", "PKTABLE_NAME", "PKCOLUMN_NAME"};
+    expect("lines|t_id|t|id", rows(metadata.getImportedKeys(catalog, "s", "lines"), ends));
+    expect("lines|t_id|t|id", rows(metadata.getExportedKeys(catalog, "s", "t"), ends));
+    expect("lines|t_id|t|id", rows(metadata.getCrossReference(catalog, "s", "t", catalog, "s", "lines"), ends));
+    expect("", rows(metadata.getImportedKeys(catalog, "s", "t")) + rows(metadata.getExportedKeys(catalog, "s", "lines")));
   }
 
   static void cancel(Connection connection, Connection other, String endless, String fetched) throws Exception {
