@@ -20,6 +20,8 @@ type Workflow struct {
 	*catalog.Object
 	Settings             json.RawMessage
 	OwnerName, RunAsName string
+	// RunAsKind is empty if that principal has been deleted.
+	RunAsKind catalog.PrincipalKind
 }
 
 // Delegation is what its background work passes to [Metastore.EnterAs].
@@ -77,7 +79,8 @@ func (m *Metastore) findWorkflow(ctx context.Context, v *view, a WorkflowAction)
 }
 
 func workflowIn(snapshot *catalog.Snapshot, object *catalog.Object, body *catalog.Body) Workflow {
-	return Workflow{object, body.Settings, snapshot.PrincipalName(object.Owner), snapshot.PrincipalName(object.RunAs)}
+	runAs := cmp.Or(snapshot.Principal(object.RunAs), &catalog.Principal{Name: string(object.RunAs)})
+	return Workflow{object, body.Settings, snapshot.PrincipalName(object.Owner), runAs.Name, runAs.Kind}
 }
 
 // Workflow authorizes and audits an action that changes nothing, and returns what it is about.

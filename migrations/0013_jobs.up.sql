@@ -18,3 +18,32 @@ CREATE TABLE approved_sources (
     digest    bytea NOT NULL,
     PRIMARY KEY (file, principal)
 );
+
+CREATE TABLE job_runs (
+    -- The ids between two runs' are those of the first one's attempts and repairs.
+    id         bigint GENERATED ALWAYS AS IDENTITY (START 100000 INCREMENT 100000) PRIMARY KEY,
+    job        bigint      NOT NULL,
+    token      bytea,
+    phase      text        NOT NULL DEFAULT 'ended' CHECK (phase IN ('queued', 'active', 'ended')),
+    started_at timestamptz NOT NULL,
+    changed_at timestamptz NOT NULL DEFAULT now(),
+    -- Both are NULL once the run is deleted. The row stays for its token.
+    document   json,
+    settings   json,
+    UNIQUE (job, token)
+);
+
+CREATE INDEX ON job_runs (job, id);
+CREATE INDEX ON job_runs (job) WHERE phase <> 'ended';
+
+-- The attempts at tasks that have begun.
+CREATE TABLE job_attempts (
+    id       bigint PRIMARY KEY,
+    run      bigint NOT NULL REFERENCES job_runs ON DELETE CASCADE,
+    -- How far its statements have come. It is written in the transactions of their changes too.
+    progress json,
+    -- Sealed with the master key.
+    output   bytea
+);
+
+CREATE INDEX ON job_attempts (run);

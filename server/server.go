@@ -26,11 +26,13 @@ import (
 	"tarn/server/httpx"
 	"tarn/server/iceberg"
 	"tarn/server/importing"
+	"tarn/server/jobs"
 	"tarn/server/lineage"
 	"tarn/server/shares"
 	"tarn/server/statements"
 	"tarn/server/thrift"
 	"tarn/server/unity"
+	"tarn/server/workspace"
 )
 
 // New returns the handler for all routes.
@@ -73,6 +75,8 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner) (ht
 	importing.Mount(router, gate)
 	lineage.Mount(router, gate)
 	commits.Mount(router, gate)
+	jobs.Mount(router, gate)
+	workspace.Mount(router, gate)
 	shares.Mount(router, gate)
 	deltasharing.Mount(router, gate, e)
 	iceberg.Mount(router, gate, e)

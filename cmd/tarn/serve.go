@@ -29,6 +29,7 @@ import (
 	"tarn/internal/postgres"
 	"tarn/metastore"
 	"tarn/migrations"
+	"tarn/pipeline/job"
 	"tarn/server"
 	"tarn/storage"
 )
@@ -221,7 +222,7 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool, secure 
 		return nil, nil, err
 	}
 	m.OnErase(e.ForgetFiles)
-	if err := m.StartUpkeep(e.Compact); err != nil {
+	if err := errors.Join(m.StartUpkeep(e.Compact), job.StartWorkers(m, e, o.statementTimeout)); err != nil {
 		e.Close()
 		return nil, nil, err
 	}

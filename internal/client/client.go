@@ -16,6 +16,7 @@ import (
 const (
 	Unity   = "/api/2.1/unity-catalog"
 	Tarn    = "/api/tarn/v1"
+	Jobs    = "/api/2.2/jobs"
 	Iceberg = Unity + "/iceberg-rest"
 )
 

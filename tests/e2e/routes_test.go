@@ -145,7 +145,9 @@ func (w *routeWorld) arrange(steps []string) {
 				w.t.Fatalf("%s: %s", step, answer.body)
 			}
 			var fields map[string]any
-			_ = json.Unmarshal([]byte(answer.body), &fields) // some answers are empty
+			decoder := json.NewDecoder(strings.NewReader(answer.body))
+			decoder.UseNumber()
+			_ = decoder.Decode(&fields) // some answers are empty
 			for name, value := range fields {
 				w.values[strings.ToUpper(strings.ReplaceAll(name, "-", "_"))] = fmt.Sprint(value)
 			}

@@ -1,0 +1,11 @@
+package job
+
+import (
+	"context"
+
+	"tarn/internal/errs"
+)
+
+func (x *execution) updatePipeline(context.Context) error {
+	return errs.Unsupportedf("A pipeline task")
+}
