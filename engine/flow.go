@@ -98,7 +98,9 @@ func (x *execution) streamOpener(ctx context.Context) func(analyze.Stream) (*ana
 		return nil
 	}
 	return func(stream analyze.Stream) (*analyze.Table, error) {
-		if stream.Table != nil {
+		if stream.Table != nil && foreignRows(stream.Table).Relation != nil {
+			return x.streamForeign(ctx, stream)
+		} else if stream.Table != nil {
 			return x.streamTable(ctx, stream)
 		}
 		open := streamFunctions[stream.Function]

@@ -46,6 +46,7 @@ func (s *foreignSource) Pushed() string { return s.SQL(!s.private) }
 
 // pushDown gives each scan of a table in another database a table of its own, which asks for only what the scan needs.
 func pushDown(plan analyze.Plan) error {
+	takeFirstRows(plan)
 	for _, demand := range analyze.Demands(plan, func(table *analyze.Table) bool { return foreignRows(table).Relation != nil }) {
 		table, rows := *demand.Scan.Table, foreignRows(demand.Scan.Table)
 		query, err := rows.Relation.Plan(demand)

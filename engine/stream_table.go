@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
@@ -52,7 +53,9 @@ func tableStreamOptions(stream analyze.Stream) (metastore.TableStreamOptions, er
 		switch name {
 		case "startingversion", "startingtimestamp": // the analyzer has read them
 		case "readchangefeed":
-			_, err = strconv.ParseBool(value)
+			if !strings.EqualFold(value, "true") && !strings.EqualFold(value, "false") {
+				err = strconv.ErrSyntax
+			}
 		case "skipchangecommits":
 			options.SkipChanges, err = strconv.ParseBool(value)
 		case "maxfilespertrigger":

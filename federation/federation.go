@@ -1,5 +1,5 @@
 // Package federation reads the tables of other systems: PostgreSQL and Redshift, MySQL, Iceberg REST
-// catalogs, and Delta shares.
+// catalogs, and Delta shares. It also reads two kinds of stream: Kafka's topics ([Cluster]), and PostgreSQL's log ([Replication]).
 //
 // A [Connection] says where a system is, and opens as a [Source], which lists and describes its tables. A
 // database's [Table] runs queries, and any other gives its files. Every connection goes through the [Guard].

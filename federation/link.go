@@ -99,6 +99,9 @@ func (l *link) watch(ctx context.Context) (_ context.Context, waiting func(bool)
 
 // failure is not [errs.Unavailable], which says that Tarn itself is, and which clients retry for minutes.
 func (l *link) failure(class, format string, args ...any) *errs.Error {
+	if l.Type == Kafka {
+		return errs.Invalidf(class, "The Kafka cluster of the connection %s %s.", l.Catalog, fmt.Sprintf(format, args...))
+	}
 	return errs.Invalidf(class, "The %s source of the catalog %s %s.", kinds[l.Type].title, l.Catalog, fmt.Sprintf(format, args...))
 }
 

@@ -3,6 +3,7 @@ package federation
 import (
 	"crypto/x509"
 	"maps"
+	"net"
 	"net/netip"
 	"net/url"
 	"regexp"
@@ -21,6 +22,7 @@ const (
 	MySQL        = "MYSQL"
 	IcebergREST  = "ICEBERG_REST"
 	DeltaSharing = "DELTA_SHARING"
+	Kafka        = "KAFKA"
 )
 
 const (
@@ -44,12 +46,13 @@ var kinds = map[string]kind{
 	MySQL:        {"MySQL", databaseOptions, "database"},
 	IcebergREST:  {"Iceberg REST", "uri* token client_id client_secret scope oauth2_server_uri" + commonOptions, "warehouse"},
 	DeltaSharing: {"Delta Sharing", "uri* token" + commonOptions, "share*"},
+	Kafka:        {"Kafka", "bootstrap_servers* sasl_mechanism user password client_certificate client_key" + commonOptions, ""},
 }
 
 var (
-	secretOptions = []string{"password", "token", "client_secret"}
+	secretOptions = []string{"password", "token", "client_secret", "client_key"}
 	// addressOptions decide who gets to see a secret.
-	addressOptions = []string{"host", "port", "uri", "oauth2_server_uri", "sslmode", "ca_certificate"}
+	addressOptions = []string{"host", "port", "uri", "oauth2_server_uri", "sslmode", "ca_certificate", "bootstrap_servers", "sasl_mechanism"}
 	hostName       = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}$`)
 )
 
@@ -95,6 +98,9 @@ func (c Connection) Address() (address string) {
 
 // CatalogOptions validates the options of a foreign catalog on a type of connection.
 func CatalogOptions(connectionType string, given map[string]string) (map[string]string, error) {
+	if connectionType == Kafka {
+		return nil, errs.Unsupportedf("A foreign catalog on a Kafka connection, which is for read_kafka,")
+	}
 	return allowed(given, kinds[connectionType].catalogOptions, "a "+kinds[connectionType].title+" catalog")
 }
 
@@ -144,6 +150,17 @@ func (c Connection) unmet(key, value string) string {
 		if !between(1, 65535) {
 			return "a number from 1 to 65535"
 		}
+	case "bootstrap_servers":
+		if brokers := Brokers(value); len(brokers) == 0 || slices.ContainsFunc(brokers, func(broker string) bool {
+			host, port, err := net.SplitHostPort(broker)
+			return err != nil || c.unmet("host", host)+c.unmet("port", port) != ""
+		}) {
+			return "a list of hosts with their ports, as in 'a:9092,b:9092'"
+		}
+	case "sasl_mechanism":
+		if saslMechanisms[strings.ToUpper(value)] == nil || c.Options["user"] == "" {
+			return "PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512, and come with a user"
+		}
 	case "connect_timeout", "read_timeout":
 		if !between(1, maxTimeout) {
 			return "a number of seconds from 1 to " + strconv.Itoa(maxTimeout)
@@ -152,7 +169,7 @@ func (c Connection) unmet(key, value string) string {
 		if !slices.Contains([]string{verifyFull, verifyCA, encryptOnly, inTheClear}, value) {
 			return "verify-full, verify-ca, require or disable"
 		}
-	case "ca_certificate":
+	case "ca_certificate", "client_certificate":
 		if !x509.NewCertPool().AppendCertsFromPEM([]byte(value)) {
 			return "the text of PEM certificates, not a path"
 		}

@@ -149,17 +149,18 @@ func (p *postgres) order(key string, descending, nullsFirst bool) string {
 }
 
 func (p *postgres) run(ctx context.Context, sql string, rows *batcher) error {
-	return p.rejected(p.pool.AcquireFunc(ctx, func(pooled *pgxpool.Conn) (err error) {
-		ctx, abandon := context.WithCancel(ctx)
-		defer abandon()
-		conn := pooled.Conn().PgConn()
-		result := conn.ExecParams(ctx, sql, nil, nil, nil, []int16{pgtype.BinaryFormatCode})
-		if err = decodeRows(result, rows); err != nil {
-			abandon() // which cancels the query at the source, instead of reading it to its end
-		}
-		_, closeErr := result.Close()
-		return cmp.Or(err, closeErr)
-	}))
+	return p.rejected(p.pool.AcquireFunc(ctx, func(pooled *pgxpool.Conn) error { return queryRows(ctx, pooled.Conn().PgConn(), sql, rows) }))
+}
+
+func queryRows(ctx context.Context, conn *pgconn.PgConn, sql string, rows *batcher) (err error) {
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	result := conn.ExecParams(ctx, sql, nil, nil, nil, []int16{pgtype.BinaryFormatCode})
+	if err = decodeRows(result, rows); err != nil {
+		abandon() // which cancels the query at the source, instead of reading it to its end
+	}
+	_, closeErr := result.Close()
+	return cmp.Or(err, closeErr)
 }
 
 // rejected explains an error that the source itself raised. Only a message about names is passed on: others quote values.

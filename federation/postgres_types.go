@@ -55,7 +55,7 @@ func (p *postgres) column(name string, t, element postgresType, utf8 bool) colum
 	if mapped.Kind == datatype.KindNull {
 		return c
 	}
-	if c.Type, c.read = mapped, p.quote(name); cast != "" {
+	if c.Type, c.typeName, c.read = mapped, t.name, p.quote(name); cast != "" {
 		c.read += "::" + cast + suffix
 	}
 	switch {

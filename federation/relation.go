@@ -44,6 +44,8 @@ type Relation struct {
 type column struct {
 	datatype.Field
 	origin catalog.ColumnOrigin
+	// typeName is PostgreSQL's name for its type or, in an array, for its elements'.
+	typeName string
 	// read is the SQL of its value. It is empty if Tarn has no type for that.
 	read string
 	// key is the same value in a form that the source compares exactly as Tarn does, or empty if there is none.

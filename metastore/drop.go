@@ -93,7 +93,7 @@ func (m *Metastore) drop(e *edit, object *catalog.Object, purge bool) {
 	dropped := object.Clone()
 	dropped.DroppedAt, dropped.Purging = e.now.UTC(), purge || !restorable
 	e.draft.Put(dropped)
-	e.effects = append(e.effects, m.schedulePurge(dropped, object.FullName()))
+	e.effects = append(e.effects, m.schedulePurge(dropped, object.FullName()), m.releasingSlots(`table_id = $1`, dropped.ID))
 }
 
 // Undrop brings back the table that was last dropped under a name, with its owner, grants and tags.

@@ -42,6 +42,8 @@ type Cursor struct {
 	next     []byte
 	// keys and values are the entries to add.
 	keys, values [][]byte
+	// slot names the replication slot that the batch has made, if any.
+	slot string
 }
 
 // ResetFlows has every flow into the table start from nothing with this write. Replacing a table does so by itself.
@@ -98,16 +100,27 @@ func (p *Progress) moved() bool {
 
 // checkSources refuses a flow that has swapped a source for another, which may well hold the same rows.
 func (p *Progress) checkSources() error {
-	dropped, added := false, false
-	for source := range p.positions {
-		dropped = dropped || p.cursors[source] == nil
-	}
 	for source := range p.cursors {
-		_, known := p.positions[source]
-		added = added || !known
+		if _, known := p.positions[source]; !known && p.leavesSource() {
+			return format.SourceReplaced()
+		}
 	}
-	if dropped && added {
-		return format.SourceReplaced()
+	return nil
+}
+
+func (p *Progress) leavesSource() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(p.positions)), func(source string) bool { return p.cursors[source] == nil })
+}
+
+// check fails if the flow has moved since its progress was loaded.
+func (p *Progress) check(ctx context.Context, queryRow func(context.Context, string, ...any) pgx.Row) error {
+	var revision catalog.ID
+	err := queryRow(ctx, `SELECT revision FROM flows WHERE table_id = $1 AND name = $2`, p.table, p.flow).Scan(&revision)
+	switch {
+	case err != nil && !errors.Is(err, pgx.ErrNoRows):
+		return postgres.Translate(err)
+	case revision != p.revision:
+		return store.ErrSuperseded
 	}
 	return nil
 }
@@ -159,20 +172,15 @@ func (w *TableWrite) decideFlows(ctx context.Context, e *edit) error {
 		b.Queue(`DELETE FROM flow_entries WHERE table_id = $1`, w.table.ID)
 	}
 	if p.moved() {
-		var revision catalog.ID
-		err := e.tx.QueryRow(ctx, `SELECT revision FROM flows WHERE table_id = $1 AND name = $2`, p.table, p.flow).Scan(&revision)
-		if err != nil && !errors.Is(err, pgx.ErrNoRows) {
-			return postgres.Translate(err)
-		}
-		if revision != p.revision && !resets {
-			return store.ErrSuperseded
+		if err := p.check(ctx, e.tx.QueryRow); err != nil && !resets {
+			return err
 		}
 		p.queue(&b)
 	}
 	if b.Len() > 0 {
 		e.effects = append(e.effects, func(ctx context.Context, tx pgx.Tx) error { return tx.SendBatch(ctx, &b).Close() })
 	}
-	return nil
+	return w.decideSlots(ctx, e, resets)
 }
 
 func (p *Progress) queue(b *pgx.Batch) {

@@ -3,6 +3,7 @@ package metastore
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -71,6 +72,9 @@ func (c *Call) lineageSources(named []*analyze.Source) (sources []lineage.Source
 }
 
 func (c *Call) lineageNode(source *analyze.Source) (_ lineage.Node, known bool) {
+	if strings.HasPrefix(source.Path, kafkaScheme) {
+		return c.topicsNode(source.Path)
+	}
 	if source.Path != "" {
 		return c.pathNode(source.Path)
 	}

@@ -58,7 +58,7 @@ func (m *Metastore) startBackground(ctx context.Context) (err error) {
 	m.background.queue, err = river.NewClient(riverpgxv5.New(m.config.Pool), &river.Config{
 		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: purgeWorkers}, webhookQueue: {MaxWorkers: webhookWorkers}},
 		ID: string(m.replica.id), FetchCooldown: fetchCooldown, JobTimeout: purgeTimeout, RescueStuckJobsAfter: 2 * purgeTimeout,
-		PeriodicJobs: []*river.PeriodicJob{m.scheduleSweep(workers), m.scheduleAudit(workers)},
+		PeriodicJobs: []*river.PeriodicJob{m.scheduleSweep(workers), m.scheduleAudit(workers), m.scheduleSlots(workers)},
 	})
 	if err != nil {
 		return err

@@ -18,3 +18,19 @@ CREATE TABLE flow_entries (
     value    bytea,
     PRIMARY KEY (table_id, flow, source, key)
 );
+
+-- The slots that flows have at PostgreSQL sources. A row precedes its slot and outlives it, so that none is left to fill a disk.
+CREATE TABLE replication_slots (
+    name       text PRIMARY KEY,
+    table_id   uuid        NOT NULL,
+    flow       text        NOT NULL,
+    source     text        NOT NULL,
+    -- Pending until its snapshot commits, and released once nothing will read it again.
+    state      text        NOT NULL CHECK (state IN ('pending', 'live', 'released')),
+    replica    uuid        NOT NULL,
+    -- How to reach the source if its catalog and connection have gone. The secrets are sealed.
+    reach      jsonb       NOT NULL,
+    changed_at timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE INDEX ON replication_slots (table_id);

@@ -43,6 +43,8 @@ type Environment struct {
 	OpenFiles func(path string, options map[string]string) (*Table, error)
 	// OpenPast opens an earlier version of an opened table, or its change feed.
 	OpenPast func(*Table, catalog.Past) (*Table, error)
+	// OpenKafka opens the records of topics, for read_kafka.
+	OpenKafka func(options map[string]string) (*Table, error)
 	// OpenStream opens a stream's next batch. It is nil outside a flow.
 	OpenStream func(Stream) (*Table, error)
 	// Evaluate runs a plan of one column, and returns its values as literals hold them.

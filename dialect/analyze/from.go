@@ -65,7 +65,7 @@ func (a *analyzer) relation(node syntax.Relation, outer *scope, left []binding) 
 }
 
 func isBuiltinTable(call *syntax.Call) bool {
-	return len(call.Name) == 1 && (call.Name[0] == "range" || call.Name[0] == "read_files" || call.Name[0] == "cloud_files" || call.Name[0] == "table_changes")
+	return len(call.Name) == 1 && (call.Name[0] == "range" || call.Name[0] == "read_files" || call.Name[0] == "cloud_files" || call.Name[0] == "table_changes" || call.Name[0] == "read_kafka")
 }
 
 func (a *analyzer) aliased(plan Plan, qualifier []string, alias syntax.Alias) (Plan, []binding) {

@@ -18,7 +18,7 @@ type Stream struct {
 	// set, is the first commit to read. Without it, the stream starts with all the rows that the table has.
 	Changes bool
 	From    *catalog.Moment
-	// Function is read_files, with a Path, or one of [sourceFunctions].
+	// Function is read_files, with a Path, or read_kafka.
 	Function, Path string
 	// Options' names are in lowercase.
 	Options map[string]string
@@ -70,7 +70,7 @@ func (a *analyzer) rowsOf(table *Table) Plan {
 		return a.protect(NewScan(table))
 	}
 	scan := NewScan(a.openStream(Stream{Table: table}))
-	if len(scan.Output) > len(table.Columns) { // which the environment refuses under a filter or mask
+	if strings.EqualFold(a.streaming["readchangefeed"], "true") { // which the environment refuses under a filter or mask
 		return a.changeFeed(scan)
 	}
 	return a.protect(scan)

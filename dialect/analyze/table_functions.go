@@ -25,6 +25,8 @@ func (a *analyzer) tableFunction(node *syntax.TableFunction) Plan {
 		return a.readFiles(node)
 	case "cloud_files":
 		return a.cloudFiles(node)
+	case "read_kafka":
+		return a.readKafka(node)
 	case "table_changes":
 		return a.tableChanges(node)
 	default:

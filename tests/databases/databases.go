@@ -1,4 +1,4 @@
-// Package databases runs PostgreSQL, MariaDB and an S3 store on loopback, as the foreign sources of tests and benchmarks.
+// Package databases runs PostgreSQL, MariaDB, Kafka and an S3 store on loopback, as the foreign sources of tests and benchmarks.
 package databases
 
 import (
@@ -43,13 +43,17 @@ type Server struct {
 }
 
 // Postgres starts a server with the database postgres, whose collation is not the order of bytes, in a zone that is not UTC.
-func Postgres(ctx context.Context) (*Server, error) {
+// Settings are as in wal_level=logical.
+func Postgres(ctx context.Context, settings ...string) (*Server, error) {
 	s, programs, err := prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s.stop, s.command = syscall.SIGINT, []string{filepath.Join(programs, "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", s.Port, "-k", s.dir,
 		"-c", "fsync=off", "-c", "timezone=Asia/Kolkata", "-c", "ssl=on", "-c", "ssl_cert_file=../tls.pem", "-c", "ssl_key_file=../tls.pem"}
+	for _, setting := range settings {
+		s.command = append(s.command, "-c", setting)
+	}
 	return s, s.begin(ctx, "pgx", fmt.Sprintf("host=%s port=%s user=admin dbname=postgres", s.dir, s.Port),
 		[]string{filepath.Join(programs, "initdb"), "-D", "data", "--no-sync", "--username=admin", "--auth-local=trust", "--auth-host=scram-sha-256",
 			"--encoding=UTF8", "--locale=C"},

@@ -26,7 +26,9 @@ var (
 
 func TestMain(m *testing.M) {
 	harness.Binary()
-	for server, start := range map[**databases.Server]func(context.Context) (*databases.Server, error){&postgres: databases.Postgres, &maria: databases.MariaDB} {
+	for server, start := range map[**databases.Server]func(context.Context) (*databases.Server, error){
+		&postgres: func(ctx context.Context) (*databases.Server, error) { return databases.Postgres(ctx) }, &maria: databases.MariaDB,
+	} {
 		var err error
 		if *server, err = start(context.Background()); err != nil {
 			fmt.Println(err)

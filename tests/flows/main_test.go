@@ -1,4 +1,4 @@
-//go:build long || stores
+//go:build stores
 
 // Package flows_test runs statements as flows, batch by batch, on a metastore and an engine in the test's own process.
 package flows_test
@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -30,6 +32,29 @@ var must = harness.Must
 func TestMain(m *testing.M) {
 	harness.Binary()
 	pgtest.Main(m)
+	for _, stop := range exits.stops {
+		stop()
+	}
+}
+
+var exits struct {
+	sync.Mutex
+	stops []func()
+}
+
+func atExit(stop func()) {
+	exits.Lock()
+	defer exits.Unlock()
+	exits.stops = append(exits.stops, stop)
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for start := time.Now(); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Since(start) > 2*time.Minute {
+			t.Fatal("it never came about that", what)
+		}
+	}
 }
 
 // site is a server, and a second replica in this process, which runs the flows.
