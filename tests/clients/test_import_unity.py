@@ -1,4 +1,4 @@
-"""tarn import unity reads Unity Catalog OSS. That has no tags, masks or policies, so a second Tarn stands in for those."""
+"""tarn import unity reads Unity Catalog OSS. For tags, masks and policies, which that lacks, it reads a second Tarn."""
 
 import itertools
 import json

@@ -117,7 +117,7 @@ func TestImportSpeed(t *testing.T) {
 	for _, delay := range []time.Duration{0, 30 * time.Millisecond} {
 		server := harness.Serve(t, "--upkeep-interval", "0")
 		admin, lake := server.Admin, &slowLake{originals: server.Lake, delay: delay}
-		admin.SQL(fmt.Sprintf("CREATE EXTERNAL LOCATION originals URL 'file://%s'", server.Lake))
+		admin.SQL(fmt.Sprintf("CREATE CATALOG main; CREATE SCHEMA main.default; CREATE EXTERNAL LOCATION originals URL 'file://%s'", server.Lake))
 		for _, format := range lakeFormats {
 			admin.SQL(fmt.Sprintf("CREATE TABLE %s USING %s LOCATION 'file://%s/%[1]s' AS SELECT id, id * 2 AS twice, 'text' AS note FROM range(100); "+
 				"INSERT INTO %[1]s VALUES (1, 2, 'a'); INSERT INTO %[1]s VALUES (2, 4, 'b')", format, strings.Replace(format, "parquet", "delta", 1), server.Lake))
