@@ -7,7 +7,7 @@ export TARN_DBT := $(CURDIR)/.venv-dbt/bin/dbt
 export TARN_STORES ?= $(CURDIR)/.stores
 
 .PHONY: build demo test test-long clients federation lint generate leaks spark-compare spark-sharing postgres stores
-.PHONY: bench bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-foreign bench-audit bench-explorer tpcds
+.PHONY: bench bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-foreign bench-audit bench-explorer bench-import tpcds
 
 build:
 	go build -o bin/tarn ./cmd/tarn
@@ -66,6 +66,9 @@ bench-sharing: postgres stores build
 
 bench-audit: postgres build
 	go test -count=1 -v -timeout 30m -tags bench -run TestTimeOneObjectsDay ./tests/e2e
+
+bench-import: postgres build
+	go test -count=1 -v -timeout 30m -tags bench -run TestImportSpeed ./tests/e2e
 
 bench-explorer: postgres build
 	go test -count=1 -v -timeout 30m -tags bench -run TestExplorerWith100000Tables ./tests/e2e
