@@ -7,7 +7,6 @@ import (
 	"tarn/catalog/datatype"
 	"tarn/dialect/analyze"
 	"tarn/format"
-	"tarn/internal/errs"
 	"tarn/metastore"
 )
 
@@ -15,14 +14,12 @@ import (
 func (x *execution) beginTable(ctx context.Context, name catalog.Name, location string, replace bool) (*metastore.TableWrite, error) {
 	if location == "" {
 		return x.call.CreateTable(ctx, name, replace)
-	} else if replace {
-		return nil, errs.Unsupportedf("OR REPLACE for an external table")
 	}
 	placement, err := metastore.ParsePlacement(location, "", format.Delta)
 	if err != nil {
 		return nil, err
 	}
-	return x.call.CreateTableAt(ctx, name, placement)
+	return x.call.CreateTableAt(ctx, name, placement, replace)
 }
 
 // shallowClone commits a table that has the files of source, and copies none.

@@ -11,8 +11,11 @@ import (
 	"tarn/storage"
 )
 
-// CreateTableAt starts creating an external Delta table in an empty folder.
-func (c *Call) CreateTableAt(ctx context.Context, name catalog.Name, placement Placement) (*TableWrite, error) {
+// CreateTableAt starts creating an external Delta table in an empty folder. Replace is as in [Call.CreateTable].
+func (c *Call) CreateTableAt(ctx context.Context, name catalog.Name, placement Placement, replace bool) (*TableWrite, error) {
+	if replace && c.snapshot.Find(catalog.Table, name) != nil {
+		return c.replaceTable(ctx, name, placement)
+	}
 	w := &TableWrite{
 		call: c, attempted: placement.creation(catalog.Table, name), operation: "CREATE TABLE", creates: true, body: &catalog.Body{},
 		authorize: func(v *view, table *catalog.Object) error {

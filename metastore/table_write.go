@@ -100,21 +100,7 @@ func (c *Call) Insert(ctx context.Context, name catalog.Name, overwrite bool) (*
 func (c *Call) CreateTable(ctx context.Context, name catalog.Name, replace bool) (*TableWrite, error) {
 	attempted := objectAction("create", catalog.Table, name)
 	if replace && c.snapshot.Find(catalog.Table, name) != nil {
-		return c.beginWrite(ctx, name, &TableWrite{
-			attempted: attempted, operation: "CREATE OR REPLACE TABLE", replaces: true, removeAll: true,
-			authorize: func(v *view, table *catalog.Object) error {
-				if err := cmp.Or(v.subject.RequireManager(table), v.subject.RequireCreate(table.Container, catalog.Table)); err != nil {
-					return err
-				}
-				switch {
-				case table.Kind == catalog.View:
-					return errNotTable(table, "be replaced by a table")
-				case table.External:
-					return errs.Unsupportedf("Replacing an external table")
-				}
-				return nil
-			},
-		})
+		return c.replaceTable(ctx, name, Placement{})
 	}
 	table, err := c.precheck(catalog.Table, name, &catalog.Body{}, Placement{}, nil)
 	if err != nil {
@@ -253,7 +239,7 @@ func (w *TableWrite) adopt(draft format.Snapshot) (err error) {
 	if len(body.PartitionBy) == 0 {
 		body.PartitionBy = nil
 	}
-	if !w.table.External { // whose comment and properties are the catalog's own
+	if !w.table.External || w.replaces { // an external table's comment and properties are otherwise the catalog's own
 		body.Comment, body.Properties = definition.Comment, maps.Clone(definition.Properties)
 	}
 	w.defined, w.newBody = draft, &body

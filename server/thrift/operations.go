@@ -143,6 +143,7 @@ func (x exchange) stateOf(ctx context.Context, s *statement.Statement, delivery 
 	if s.Failure != nil {
 		failure := statusOf(s.Failure)
 		state.SQLState, state.Message, state.DisplayMessage = failure.SQLState, failure.Message, failure.Message
+		state.Status.Message = failure.Message // where the JDBC driver looks
 	}
 	if delivery.has(changes) {
 		if rows, counted := x.runner.AffectedRows(ctx, s); counted {

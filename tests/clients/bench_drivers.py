@@ -1,4 +1,4 @@
-"""Times Thrift against Flight SQL, and the share of a dbt build that waits for metadata. `make bench-drivers` runs it."""
+"""Times Thrift against Flight SQL, and the share of a dbt build that waits for metadata."""
 
 import re
 import statistics
@@ -80,7 +80,8 @@ def test_a_hundred_models_beside_3000_tables(admin, schema, tmp_path):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(admin.sql, (f"CREATE TABLE {schema}_lake.t{i} ({columns})" for i in range(3000))))
     (tmp_path / "dbt_project.yml").write_text(
-        "{name: bench, profile: tarn, models: {+persist_docs: {relation: true, columns: true}, +grants: {select: [admin]}}}"
+        "name: bench\nprofile: tarn\n"
+        "models: {+persist_docs: {relation: true, columns: true}, +grants: {select: [admin]}}"
     )
     (tmp_path / "models").mkdir()
     for i in range(100):

@@ -41,12 +41,13 @@ def dbt(server, people, tmp_path_factory):
     server.admin.sql(
         "GRANT USE CATALOG, CREATE SCHEMA ON CATALOG shop TO builder",
         "GRANT USE SCHEMA, SELECT ON SCHEMA shop.raw TO builder",
+        "GRANT CREATE EXTERNAL TABLE ON EXTERNAL LOCATION lake TO builder",
     )
     project = shutil.copytree(Path(__file__).with_name("dbt_project"), tmp_path_factory.mktemp("dbt") / "shop")
     dbt = Dbt(project, people["builder"], "shop.marts")
     for day in (1, 2):
         batches = ["--event-time-start", "2024-01-02", "--event-time-end", f"2024-01-0{day + 2}"]
-        results = dbt("build", "--vars", f"day: {day}", *batches)
+        results = dbt("build", "--vars", f"{{day: {day}, exports: {server.lake}/exports}}", *batches)
         assert {result["status"] for result in results.values()} == {"success", "pass"}
     server.admin.sql(
         "GRANT USE CATALOG ON CATALOG shop TO analysts", "GRANT USE SCHEMA ON SCHEMA shop.marts TO analysts"
@@ -80,6 +81,7 @@ def test_two_analysts_see_different_values(dbt, people):
         ("synced", [(1, None), (2, 25), (3, 30)]),
         ("appended", [(1, 10), (2, 20), (2, 25), (3, 30)]),
         ("overwritten", [(1, 10, 1), (2, 25, 2), (3, 30, 2)]),
+        ("exported", LATEST[1:]),
         ("replaced", LATEST),
         ("reinserted", LATEST),
         ("(SELECT id, amount FROM batched)", [(1, 10), (2, 20), (2, 25), (3, 30)]),

@@ -195,8 +195,8 @@ def test_a_handle_serves_only_its_owner(admin, cursor):
         call(other, "CloseOperation", operationHandle=handle)
         call(other, "CloseSession", sessionHandle=session_of(cursor))
     assert cursor.fetchall_arrow().num_rows == 70000 and rows(cursor, "SELECT 1") == [(1,)]
-    refusals = f"""SELECT action_name FROM system.access.audit
-        WHERE request_params['statement_id'] = '{uuid.UUID(bytes=handle.operationId.guid)}' AND response.status_code = 403"""
+    refusals = f"""SELECT action_name FROM system.access.audit WHERE response.status_code = 403
+        AND request_params['statement_id'] = '{uuid.UUID(bytes=handle.operationId.guid)}'"""
     assert sorted(admin.sql(refusals)) == [["closeStatement"], ["getStatementResult"]]
 
 

@@ -222,3 +222,36 @@ SELECT count(*), count(DISTINCT id) FROM many
 admin> INSERT INTO orders AS t REPLACE ON (t.id = s.id) (SELECT * FROM orders) AS s
 ----
 error [INSUFFICIENT_PERMISSIONS] REPLACE WHERE is refused while a row filter or column mask on shop.s.orders binds admin.
+
+# dbt makes and remakes an external model with the same statement.
+admin> CREATE EXTERNAL LOCATION lake URL '$LAKE';
+CREATE OR REPLACE TABLE ext LOCATION '$LAKE/ext' COMMENT 'first' AS SELECT 1 AS a;
+CREATE OR REPLACE TABLE ext LOCATION '$LAKE/ext/' COMMENT 'second' AS SELECT 'x' AS b, 2 AS c;
+SELECT (SELECT a FROM ext VERSION AS OF 0), *, (SELECT comment FROM information_schema.tables WHERE table_name = 'ext') FROM delta.`$LAKE/ext`
+----
+1 | x | 2 | second
+
+admin> SHOW COLUMNS IN ext
+----
+b
+c
+
+admin> CREATE OR REPLACE TABLE ext AS SELECT 1 AS a
+----
+error [LOCATION_MISMATCH] OR REPLACE cannot move shop.s.ext. Give an external table its own LOCATION and a managed one none, or drop it first.
+
+admin> CREATE OR REPLACE TABLE r LOCATION '$LAKE/r' AS SELECT 1 AS a
+----
+error [LOCATION_MISMATCH] OR REPLACE cannot move shop.s.r. Give an external table its own LOCATION and a managed one none, or drop it first.
+
+admin> CREATE OR REPLACE TABLE ext LOCATION '$LAKE/ext' WITH ROW FILTER few ON (a) AS SELECT 1 AS a
+----
+error [UNSUPPORTED_FEATURE] Replacing an external table that has or gets a row filter or a mask is not supported.
+
+admin> ALTER TABLE ext SET ROW FILTER few ON (c); CREATE OR REPLACE TABLE ext LOCATION '$LAKE/ext' AS SELECT 1 AS c
+----
+error [UNSUPPORTED_FEATURE] Replacing an external table that has or gets a row filter or a mask is not supported.
+
+admin> SELECT * FROM ext
+----
+x | 2
