@@ -17,7 +17,6 @@ import (
 	"github.com/google/uuid"
 
 	"tarn/internal/client"
-	"tarn/tests/harness"
 )
 
 const (
@@ -84,9 +83,7 @@ func fetch(ctx context.Context, from *client.Client, path string, to io.Writer) 
 }
 
 func (b *bench) prepareIceberg(ctx context.Context) (location string, _ error) {
-	_, _, err := harness.RunScript(ctx, &client.Session{Client: b.admin},
-		"CREATE CATALOG ice; CREATE SCHEMA ice.s; GRANT EXTERNAL USE SCHEMA ON CATALOG ice TO admin")
-	if err != nil {
+	if err := b.script(ctx, "CREATE CATALOG ice; CREATE SCHEMA ice.s; GRANT EXTERNAL USE SCHEMA ON CATALOG ice TO admin"); err != nil {
 		return "", err
 	}
 	var created struct{ Metadata struct{ Location string } }

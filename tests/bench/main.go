@@ -1,4 +1,4 @@
-// Command bench measures Tarn against its limits, side by side in one run. See docs/benchmarks.md.
+// Command bench measures Tarn's engine against its peers and limits, side by side in one run. See docs/performance.md.
 package main
 
 import (
@@ -10,20 +10,20 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
-	"tarn/engine/duck/tpch"
 	"tarn/internal/client"
 	"tarn/openapi/tarnapi"
 	"tarn/tests/harness"
 )
 
 var (
-	scale   = flag.Float64("scale", 1, "TPC-H scale factor")
-	runs    = flag.Int("runs", 9, "timed runs of each query")
-	numbers = flag.String("queries", "all", "TPC-H queries to time, such as 1,3,5")
-	seconds = flag.Int("seconds", 3, "length of each load test")
-	iceberg = flag.Bool("iceberg", false, "time the Iceberg catalog instead")
+	suiteName = flag.String("suite", "tpch", "tpch or tpcds")
+	scale     = flag.Float64("scale", 1, "the suite's scale factor")
+	runs      = flag.Int("runs", 7, "timed runs of each query")
+	numbers   = flag.String("queries", "all", "queries to time, such as 1,3,5")
+	parts     = flag.String("parts", "cold,warm,policies,rows", "what to time: those, spark (beside warm), or iceberg alone")
 )
 
 func main() {
@@ -34,10 +34,14 @@ func main() {
 	}
 }
 
-// bench is a server that holds TPC-H, and its users.
+func chosen(part string) bool { return slices.Contains(strings.Split(*parts, ","), part) }
+
+// bench is a server that holds a suite's tables, and its users.
 type bench struct {
+	*suite
+	server         *harness.Process
 	admin, analyst *client.Client
-	queries        []string
+	flight         string
 }
 
 func run(ctx context.Context) (err error) {
@@ -46,30 +50,56 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	server := &harness.Process{DataDir: filepath.Join(dir, "data")}
-	if err := server.Start(ctx); err != nil {
+	port, err := harness.ReservePort()
+	lake := filepath.Join(dir, "lake")
+	if err := errors.Join(err, os.Mkdir(lake, 0o700)); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, server.Stop(syscall.SIGTERM)) }()
-	token, err := server.AdminToken()
+	b := &bench{flight: "127.0.0.1:" + port}
+	flags := []string{"--allow-path", lake, "--flight-listen", b.flight}
+	b.server = &harness.Process{DataDir: filepath.Join(dir, "data"), Flags: append(slices.Clip(flags), "--hot-cache-size", "0")}
+	if err := b.server.Start(ctx); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, b.server.Stop(syscall.SIGTERM)) }()
+	token, err := b.server.AdminToken()
 	if err != nil {
 		return err
 	}
-	b := &bench{admin: &client.Client{URL: server.URL, Token: token}}
-	if *iceberg {
+	if b.admin = (&client.Client{URL: b.server.URL, Token: token}); chosen("iceberg") {
 		return b.timeIceberg(ctx, dir)
 	}
-	if b.queries, err = tpch.Generate(ctx, dir, *scale); err != nil {
+	if b.suite, err = generate(ctx, lake); err != nil {
 		return err
 	}
-	if err := b.prepare(ctx, dir); err != nil {
+	if err := errors.Join(b.addAnalyst(ctx), b.load(ctx, lake)); err != nil {
 		return err
 	}
-	return errors.Join(b.timeQueries(ctx), b.timeGetTable(ctx), b.timePolicies(ctx))
+	if err := b.timeSuite(ctx, "cold"); err != nil {
+		return err
+	}
+	b.server.Flags = flags
+	if err := errors.Join(b.server.Stop(syscall.SIGTERM), b.server.Start(ctx)); err != nil {
+		return err
+	}
+	for _, table := range b.tables {
+		if err := b.script(ctx, "CACHE SELECT * FROM bench.suite."+table); err != nil {
+			return err
+		}
+	}
+	if err := b.timeSuite(ctx, "warm"); err != nil || *suiteName != "tpch" {
+		return err
+	}
+	return errors.Join(b.timeRows(ctx), b.timePolicies(ctx))
 }
 
-// prepare loads the data, and lets an analyst read it through two nested groups.
-func (b *bench) prepare(ctx context.Context, dir string) error {
+func (b *bench) script(ctx context.Context, statements string) error {
+	_, _, err := harness.RunScript(ctx, &client.Session{Client: b.admin}, statements)
+	return err
+}
+
+// addAnalyst makes a user who has all rights through two nested groups.
+func (b *bench) addAnalyst(ctx context.Context) error {
 	var token tarnapi.Token
 	post := func(path string, in, out any) error {
 		return b.admin.Do(ctx, http.MethodPost, client.Tarn+path, in, out)
@@ -82,22 +112,15 @@ func (b *bench) prepare(ctx context.Context, dir string) error {
 		b.admin.Do(ctx, http.MethodPut, client.Tarn+"/groups/staff/members/analysts", nil, nil),
 		post("/tokens", tarnapi.NewToken{Principal: "analyst"}, &token),
 	)
-	if err != nil {
-		return err
-	}
 	b.analyst = &client.Client{URL: b.admin.URL, Token: token.Secret}
-	_, _, err = harness.RunScript(ctx, &client.Session{Client: b.admin},
-		"CREATE CATALOG bench; CREATE SCHEMA bench.tpch; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG bench TO staff")
-	for i := 0; err == nil && i < len(tpch.Tables); i++ {
-		var file *os.File
-		if file, err = os.Open(tpch.File(dir, tpch.Tables[i])); err == nil { // the request closes it
-			err = post("/tables/bench.tpch."+tpch.Tables[i]+"/load?format=parquet", file, nil)
-		}
-	}
 	return err
 }
 
-// quantile returns the sample at a share of the way from the least to the greatest.
-func quantile(samples []float64, share float64) float64 {
-	return slices.Sorted(slices.Values(samples))[int(share*float64(len(samples)-1)+0.5)]
+func (b *bench) load(ctx context.Context, lake string) error {
+	script := "CREATE CATALOG bench; CREATE SCHEMA bench.suite; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG bench TO staff; " +
+		"CREATE EXTERNAL LOCATION lake URL '" + lake + "'"
+	for _, table := range b.tables {
+		script += fmt.Sprintf("; CREATE TABLE bench.suite.%s AS SELECT * FROM parquet.`%s/%[1]s.parquet`", table, lake)
+	}
+	return b.script(ctx, script)
 }

@@ -2,15 +2,11 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"regexp"
-
-	"tarn/internal/client"
-	"tarn/tests/harness"
 )
 
 // protections bind the analyst, but not the admin, on lineitem.
-const protections = `USE bench.tpch;
+const protections = `USE bench.suite;
 	CREATE TABLE rights AS SELECT 'analyst' AS who, explode(array('AIR', 'MAIL', 'RAIL', 'SHIP', 'TRUCK')) AS mode;
 	CREATE FUNCTION allowed(m STRING) RETURN EXISTS (SELECT 1 FROM rights WHERE who = current_user() AND mode = m);
 	CREATE FUNCTION capped(v DECIMAL(15,2)) RETURN if(is_member('finance'), v, least(v, 0.06));
@@ -30,13 +26,20 @@ var lineitem = regexp.MustCompile(`\blineitem\b`)
 
 // timePolicies runs the queries that read lineitem under a row filter and two masks, and with the same logic written out.
 func (b *bench) timePolicies(ctx context.Context) error {
-	if _, _, err := harness.RunScript(ctx, &client.Session{Client: b.admin}, protections); err != nil {
+	if !chosen("policies") {
+		return nil
+	}
+	if err := b.script(ctx, protections); err != nil {
 		return err
 	}
-	fmt.Println("\nA row filter and two masks\nquery  policy ms by hand ms  ratio (quartiles)")
-	return b.compare(lineitem.MatchString,
-		func(sql string) ([][]string, error) { return askTarn(ctx, b.analyst, sql) },
-		func(sql string) ([][]string, error) {
-			return askTarn(ctx, b.admin, lineitem.ReplaceAllLiteralString(sql, byHand))
-		})
+	queries := make([]string, len(b.queries))
+	for i, sql := range b.queries {
+		if lineitem.MatchString(sql) {
+			queries[i] = sql
+		}
+	}
+	return compare(ctx, "A row filter and two masks, warm", queries, tarnAs("policy", b.analyst),
+		contender{"by hand", func(ctx context.Context, sql string) ([][]string, error) {
+			return tarnAs("", b.admin).ask(ctx, lineitem.ReplaceAllLiteralString(sql, byHand))
+		}})
 }
