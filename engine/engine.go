@@ -108,6 +108,7 @@ type execution struct {
 	sink Sink
 	// flowing is set once a flow has a write.
 	flowing *flowAttempt
+	guesses guesses
 }
 
 // Execute runs a statement, inside [metastore.Call.Run]. It returns the session for the next one.
@@ -122,7 +123,7 @@ func (e *Engine) Execute(ctx context.Context, call *metastore.Call, statement St
 		defer end()
 	}
 	x := &execution{Engine: e, Statement: statement, call: call, sink: sink}
-	err = x.dispatch(onBehalf(ctx, call), parsed)
+	err = x.execute(onBehalf(ctx, call), parsed)
 	return x.Session, err
 }
 
@@ -147,5 +148,5 @@ func (e *Engine) run(ctx context.Context, query worker.Query, emit func(arrow.Re
 	if message, fromEngine := errors.AsType[worker.EngineError](err); fromEngine && query.Setup != nil {
 		e.hot.Discard(string(message))
 	}
-	return schema, e.nameFile(ctx, query, translate(explainCSV(err)))
+	return schema, e.nameFile(ctx, query, translate(err))
 }

@@ -27,12 +27,7 @@ func (x *execution) environment(ctx context.Context) *analyze.Environment {
 			return stored(function), nil
 		},
 		OpenFiles: func(path string, options map[string]string) (*analyze.Table, error) {
-			spec, err := fileSpec(options)
-			if err != nil {
-				return nil, err
-			}
-			rows, err := x.call.ReadFiles(ctx, path, spec)
-			return x.relation(nil, nil, rows), err
+			return x.openFiles(ctx, path, options)
 		},
 		OpenPast: func(table *analyze.Table, past catalog.Past) (*analyze.Table, error) {
 			return x.openPast(ctx, table, past)

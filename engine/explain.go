@@ -83,9 +83,9 @@ func compileForProfile(plan analyze.Plan) (_ *compiler, profile explain.Profile,
 			if files = c.cold(table); c.hot[table].Use != nil {
 				source.Copy = c.hot[table].Name
 			}
-			// The server feeds the engine the rows of JSON, and of tables too large for the cache.
-			if files.Encoding != format.JSON && (c.fetch == nil || files.Cache == nil || c.fetch.pinned[files]) {
-				source.Paths = files.paths(files.Files)
+			// The server feeds the engine the rows of tables too large for the cache.
+			if c.fetch == nil || files.Cache == nil || c.fetch.pinned[files] {
+				source.Paths, source.Decoded = files.paths(files.Files), files.Encoding != format.Parquet
 			}
 		}
 		profile.Sources = append(profile.Sources, source)

@@ -17,6 +17,7 @@ import (
 	"tarn/engine/upload"
 	"tarn/engine/worker"
 	"tarn/format"
+	"tarn/format/record"
 	"tarn/internal/errs"
 	"tarn/metastore"
 )
@@ -67,6 +68,9 @@ func (e *Engine) Load(ctx context.Context, call *metastore.Call, name catalog.Na
 
 // uploadError shows DuckDB's own complaint about a file, which is the caller's to see.
 func uploadError(err error, path string) error {
+	if err != nil && errs.From(err).Class == record.Malformed {
+		return errs.Invalidf("MALFORMED_FILE", "%s", errs.From(err).Message)
+	}
 	message, ok := errors.AsType[worker.EngineError](err)
 	if !ok || errs.Is(err, errs.TooLarge) || errs.Is(err, errs.Unavailable) {
 		return err
@@ -76,21 +80,22 @@ func uploadError(err error, path string) error {
 }
 
 func (e *Engine) openUpload(ctx context.Context, path string, content io.Reader, options upload.Options, target []datatype.Field) (*analyze.Table, error) {
-	if err := upload.Save(path, content, options); err != nil {
+	size, err := upload.Save(path, content, options)
+	if err != nil {
 		return nil, err
 	}
 	if options.Format == upload.Parquet {
 		return e.openParquet(ctx, path, options, target)
 	}
-	open := upload.OpenCSV
-	if options.Format == upload.JSON {
-		open = upload.OpenJSON
+	job, err := upload.TextJob(record.File{Path: path, Size: size}, options, target, func(job record.Job) (*record.Findings, error) {
+		findings := &record.Findings{}
+		return findings, e.survey(ctx, job, nil, findings)
+	})
+	table := &analyze.Table{Source: readerSQL("(SELECT * EXCLUDE (file_index) FROM " + recordsSQL(job, nil) + ")")}
+	for _, column := range job.Columns {
+		table.Columns = append(table.Columns, datatype.Field{Name: column.Name, Type: column.Type.Unconstrained()})
 	}
-	file, err := open(ctx, path, options, target)
-	if err != nil {
-		return nil, err
-	}
-	return &analyze.Table{Columns: file.Columns, Source: metastore.Rows{Batches: file.Batches}}, nil
+	return table, err
 }
 
 // openParquet leaves all reading to the worker, where a corrupt file can do no harm.

@@ -57,7 +57,7 @@ func (c *compiler) fetching() *fetchPlan {
 	var total, largestFile int64
 	rooms := map[*fileSource]int64{}
 	for table := range c.used() {
-		if source := c.cold(table); source != nil && source.Cache != nil && source.Encoding != format.JSON {
+		if source := c.cold(table); source != nil && source.Cache != nil {
 			sources = append(sources, source)
 			for _, file := range source.cached(source.Files...) {
 				rooms[source], total, largestFile = rooms[source]+file.Room(), total+file.Room(), max(largestFile, file.Room())
@@ -130,7 +130,7 @@ func (c *compiler) readInWaves(source *fileSource, used []bool) string {
 	input := c.input(columns, func(ctx context.Context, emit func(arrow.RecordBatch) error) error {
 		schema := datatype.ArrowSchema(columns)
 		for _, wave := range source.waves(c.fetch.waveRoom) {
-			err := source.readWave(ctx, wave, strings.Join(values, ", "), func(batch arrow.RecordBatch) error {
+			err := source.readWave(ctx, wave, used, strings.Join(values, ", "), func(batch arrow.RecordBatch) error {
 				renamed := array.NewRecordBatch(schema, batch.Columns(), batch.NumRows())
 				defer renamed.Release()
 				return emit(renamed)
@@ -155,7 +155,7 @@ func (s *fileSource) waves(room int64) (waves [][]format.File) {
 }
 
 // readWave runs inside the turn and the reservation of the query that it feeds.
-func (s *fileSource) readWave(ctx context.Context, files []format.File, values string, emit func(arrow.RecordBatch) error) (err error) {
+func (s *fileSource) readWave(ctx context.Context, files []format.File, used []bool, values string, emit func(arrow.RecordBatch) error) (err error) {
 	defer errs.Catch(&err)
 	unpin, err := s.Cache.Pin(ctx, s.cached(files...))
 	if err != nil {
@@ -163,7 +163,7 @@ func (s *fileSource) readWave(ctx context.Context, files []format.File, values s
 	}
 	defer unpin()
 	wave := &compiler{}
-	wave.SQL, wave.Nested = "SELECT "+values+" FROM "+wave.readFiles(s, files, nil), true
+	wave.SQL, wave.Nested = "SELECT "+values+" FROM "+wave.readFiles(s, files, used), true
 	// The outer query's trouble goes around this one, which would take it for the loss of its worker.
 	var emitErr error
 	_, err = s.worker.Run(ctx, wave.Query, func(batch arrow.RecordBatch) error {

@@ -21,6 +21,7 @@ import (
 	"tarn/engine/worker"
 	"tarn/format"
 	"tarn/format/folder"
+	"tarn/format/record"
 	"tarn/metastore"
 	"tarn/storage"
 	"tarn/storage/cache"
@@ -101,21 +102,25 @@ func TestTablesReadThroughTheCacheEqualLocalOnes(t *testing.T) {
 	})
 	harness.Must(t, err)
 	defer e.Close()
-	tables := map[string]*format.Table{}
+	tables, readings := map[string]*format.Table{}, map[string]*folder.Reading{}
 	write := func(name, encoding, rows string) {
 		root, err := storage.LocalLocation(filepath.Join(dir, name))
 		harness.Must(t, err)
 		_, err = e.run(t.Context(), worker.Query{SQL: fmt.Sprintf("COPY (%s) TO %s (FORMAT %s, PARTITION_BY part)", rows, sqlgen.Text(root.Path()), encoding)},
 			func(arrow.RecordBatch) error { return nil })
 		harness.Must(t, err)
-		spec := folder.Spec{Format: encoding, Options: map[string]map[string]string{format.CSV: {"header": "true"}}[encoding]}
-		tables[name], err = folder.Folder{Store: storage.Local{}, Root: root, Footers: format.NewFooters()}.Table(t.Context(), spec)
+		spec := folder.Spec{Format: encoding, Options: map[string]map[string]string{record.CSV: {"header": "true"}}[encoding]}
+		survey := func(ctx context.Context, files []format.File, job record.Job) (*record.Findings, error) {
+			return e.Survey(ctx, metastore.Rows{Table: &format.Table{Files: files}, Store: storage.Local{}}, job)
+		}
+		tables[name], readings[name], err = folder.Folder{Store: storage.Local{}, Root: root, Footers: format.NewFooters(), Survey: survey}.Table(t.Context(), spec)
 		harness.Must(t, err)
 	}
 	write("big", format.Parquet, `SELECT i AS id, i % 7 AS kind, md5(i::TEXT) AS note, (i / 4)::DECIMAL(12,2) AS amount, make_timestamptz(i) AS at,
 		{'l': [i, NULL], 'm': MAP {'k': i::INT}} AS nested, i // 2500 AS part FROM range(40000) t(i)`)
-	write("lines", format.CSV, "SELECT i * 3 AS id, md5(i::TEXT) AS note, i % 16 AS part FROM range(30000) t(i)")
+	write("lines", record.CSV, "SELECT i * 3 AS id, md5(i::TEXT) AS note, i % 16 AS part FROM range(30000) t(i)")
 	write("small", format.Parquet, "SELECT i AS kind, 'k' || i AS name, 0 AS part FROM range(7) t(i)")
+	delete(readings, "big") // as if a log listed its files, and their deleted rows
 	var size int64
 	for i, file := range tables["big"].Files {
 		size, tables["big"].Files[i].Deleted = size+file.Size, fixedDeletions{uint64(i), 2499}
@@ -125,10 +130,12 @@ func TestTablesReadThroughTheCacheEqualLocalOnes(t *testing.T) {
 		disk, err := cache.Open(store.cacheDir, capacity)
 		harness.Must(t, err)
 		return store, func(name string) metastore.Rows {
-			return metastore.Rows{Table: tables[name], Store: store, Cache: disk}
+			return metastore.Rows{Table: tables[name], Reading: readings[name], Store: store, Cache: disk}
 		}
 	}
-	local := func(name string) metastore.Rows { return metastore.Rows{Table: tables[name], Store: storage.Local{}} }
+	local := func(name string) metastore.Rows {
+		return metastore.Rows{Table: tables[name], Reading: readings[name], Store: storage.Local{}}
+	}
 	tight, inWaves := through(size / 3)
 	roomy, pinned := through(size * 10)
 

@@ -15,7 +15,6 @@ import (
 	"tarn/engine/sqlgen"
 	"tarn/engine/worker"
 	"tarn/format"
-	"tarn/format/folder"
 	"tarn/metastore"
 	"tarn/storage"
 )
@@ -29,6 +28,8 @@ type fileSource struct {
 	pruned int
 	// copied, if set, is the store from which the cache copies files.
 	copied storage.Store
+	// private is set if some rows are hidden from the caller, whom a malformed one must then not be shown.
+	private bool
 	// hot is nil unless scans may use the hot cache.
 	hot *hotTable
 }
@@ -49,13 +50,14 @@ var fileNumber = datatype.Field{Name: "file_index", Type: datatype.Long}
 
 func (c *compiler) scan(table *analyze.Table, source *fileSource) string {
 	c.refuseWrongSizes(source)
+	source.private = source.Reading != nil && analyze.Has[*analyze.Barrier](c.plan)
 	switch {
 	case len(source.Files) == 0:
 		return "(" + selectUsed(table.Columns, make([]bool, len(table.Columns)), 0) + " WHERE false)"
-	case source.Encoding == format.JSON:
-		return c.readFiles(source, source.Files, c.used()[table])
 	case source.Cache != nil && !c.fetching().pinned[source]:
 		return c.readInWaves(source, c.used()[table])
+	case source.Reading != nil:
+		return c.readFiles(source, source.Files, c.used()[table])
 	}
 	return c.readFiles(source, source.Files, nil)
 }
@@ -71,19 +73,27 @@ func selectUsed(columns []datatype.Field, used []bool, first int) string {
 	return "SELECT " + strings.Join(values, ", ")
 }
 
-// readFiles writes the relation of some of a table's files, with the table's columns in order. Only JSON
-// needs to be told which are used: DuckDB finds that out for the files that it reads itself.
+// readFiles writes the relation of some of a table's files, with the table's columns in order. Only files
+// without a log need to be told which are used: DuckDB finds that out for the others.
 func (c *compiler) readFiles(source *fileSource, files []format.File, used []bool) string {
 	if slices.ContainsFunc(files, func(file format.File) bool { return file.Layout != nil }) {
 		return c.readLayouts(source, files)
 	}
-	values, plain := make([]string, len(source.Columns)), source.Encoding == format.Parquet
+	if groups := byMisfit(source.Reading, files); len(groups) > 1 {
+		relations := make([]string, len(groups))
+		for i, group := range groups {
+			relations[i] = "SELECT * FROM " + c.readFiles(source, group, used)
+		}
+		return "(" + strings.Join(relations, " UNION ALL ") + ")"
+	}
+	values, plain := make([]string, len(source.Columns)), source.Reading == nil
 	var partitions []datatype.Field
 	var partitionNames []string
 	for i, column := range source.Columns {
 		switch values[i] = fmt.Sprintf("f%d", i); {
 		case column.Partition:
 			partitions, partitionNames, plain = append(partitions, column.Field), append(partitionNames, values[i]), false
+		case source.Reading != nil:
 		case column.Inherited != nil:
 			values[i], plain = inherited(values[i], column.Inherited, files), false
 		case column.Locator:
@@ -99,7 +109,7 @@ func (c *compiler) readFiles(source *fileSource, files []format.File, used []boo
 	if plain = plain && !hasDeletions; plain && source.Uniform {
 		return sqlgen.ReadUniformParquet(source.paths(files))
 	}
-	from := c.readStored(source, files, used, values)
+	from := readStored(source, files, used, values)
 	if plain {
 		return from
 	}
@@ -123,31 +133,11 @@ func locator(files []format.File) string {
 
 // readStored writes a relation that has file_index, and the columns that files hold, named by their position
 // in the table. It puts NULL in values for those that it leaves out.
-func (c *compiler) readStored(source *fileSource, files []format.File, used []bool, values []string) string {
-	if source.Encoding == format.Parquet {
-		return sqlgen.ReadParquet(source.paths(files), source.Table, countRows(files))
+func readStored(source *fileSource, files []format.File, used []bool, values []string) string {
+	if source.Reading != nil {
+		return readFolder(source, files, used, values)
 	}
-	var columns []datatype.Field
-	names := []string{fileNumber.Name}
-	for i, column := range source.Columns {
-		switch {
-		case column.Partition:
-		case source.Encoding == format.JSON && !used[i]:
-			values[i] = sqlgen.Null(column.Type)
-		default:
-			columns, names = append(columns, column.Field), append(names, values[i])
-		}
-	}
-	text := textColumns(columns)
-	var relation string
-	if source.Encoding == format.CSV {
-		relation = sqlgen.ReadCSV(source.paths(files), len(columns), source.CSV)
-	} else {
-		relation = c.input(text, func(ctx context.Context, emit func(arrow.RecordBatch) error) error {
-			return folder.JSONRows(ctx, source.Store, files, columns, datatype.ArrowSchema(text), emit)
-		})
-	}
-	return fmt.Sprintf("%s AS stored(%s)", parsed(relation, columns), strings.Join(names, ", "))
+	return sqlgen.ReadParquet(source.paths(files), source.Table, countRows(files))
 }
 
 // countRows is zero unless every file's count is known.

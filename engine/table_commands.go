@@ -34,6 +34,8 @@ func (x *execution) tableCommand(ctx context.Context, command syntax.TableComman
 		switch command := command.(type) {
 		case *syntax.Modify:
 			return x.modify(ctx, name, command)
+		case *syntax.CopyInto:
+			return x.copyInto(ctx, name, command)
 		case *syntax.Convert:
 			if _, byPath := analyze.PathOf(command.Table); byPath {
 				return errs.Unsupportedf("CONVERT TO DELTA on a path that is not registered as a table")

@@ -21,13 +21,11 @@ const (
 	Delta   = "DELTA"
 	Iceberg = "ICEBERG"
 	Parquet = "PARQUET"
-	CSV     = "CSV"
-	JSON    = "JSON"
 )
 
 // Table is a table's files at one moment. It never changes.
 type Table struct {
-	// Encoding is that of the files: Parquet, CSV or JSON.
+	// Encoding is that of the files: Parquet, or one of package record.
 	Encoding string
 	Columns  []Column
 	Files    []File
@@ -43,7 +41,6 @@ type Table struct {
 	InnerByID bool
 	// Derived holds what else the rows of a new file share, besides the values of partition columns.
 	Derived []Derived
-	CSV     CSVOptions
 	Rules   catalog.TableRules
 	// Thins is set if a change may mark rows as deleted instead of rewriting their file, and Feeds if it must
 	// also write down the rows that it changes.
@@ -77,12 +74,6 @@ type FieldID struct {
 	Inner []FieldID
 	// Absent is the field's value, of package scalar, in a file that lacks it.
 	Absent any
-}
-
-// CSVOptions says how CSV files are written. An empty Quote means that fields are never quoted.
-type CSVOptions struct {
-	Header                         bool
-	Delimiter, Quote, Escape, Null string
 }
 
 // File is a data file.

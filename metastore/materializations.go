@@ -69,7 +69,7 @@ func (r Rows) Fingerprint() string {
 	}
 	state, _ := r.state()
 	digest := sha256.New()
-	fmt.Fprintf(digest, "%q %q %q %#v\n", r.root, state, r.Encoding, r.CSV)
+	fmt.Fprintf(digest, "%q %q %q %s\n", r.root, state, r.Encoding, r.Reading.Fingerprint())
 	for _, column := range r.Columns {
 		fmt.Fprintf(digest, "%q %q %q %v\n", column.Name, column.Stored.Name, column.Type, column.FieldID)
 	}

@@ -1,7 +1,6 @@
 package metastore
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -13,36 +12,10 @@ import (
 	"tarn/storage"
 )
 
-// ReadFiles authorizes and audits reading the file or folder at a path as a table.
-func (c *Call) ReadFiles(ctx context.Context, text string, spec folder.Spec) (Rows, error) {
-	path, err := c.OpenPath(ctx, text, false)
-	if err != nil {
-		return Rows{}, err
-	}
-	c.permits = append(c.permits, path.Permit.Claim)
-	if err := path.RequireWhole(); err != nil {
-		return Rows{}, c.note(action{catalogService, "getPath", []string{"path", text}}, err)
-	}
-	root, err := path.Permit.Path(false)
-	if err != nil {
-		return Rows{}, err
-	}
-	if _, err := path.Store.Stat(ctx, root); err != nil && root != path.root {
-		return Rows{}, path.explain(err)
-	}
-	var scope catalog.ID
-	if location := c.snapshot.Covering(catalog.AsLocation, root); location != nil {
-		scope = location.ID
-	}
-	rows := c.m.rowsAt(path.Store, root, scope)
-	err = c.m.externalRows(ctx, &rows, spec)
-	return rows, cmp.Or(c.pinCurrent(ctx, rows), err)
-}
-
 // externalRows describes what other programs have written, as it is now. It authorizes nothing.
 func (m *Metastore) externalRows(ctx context.Context, rows *Rows, spec folder.Spec) (err error) {
 	if spec.Format != format.Delta {
-		rows.Table, err = folder.Folder{Store: rows.Store, Root: rows.root, Footers: m.scans.footers, Scope: rows.Scope}.Table(ctx, spec)
+		rows.Table, rows.Reading, err = m.filesOf(*rows).Table(ctx, spec)
 		return err
 	}
 	if rows.snapshot, err = delta.Versioned(m.externalSnapshot(ctx, delta.Log{Store: rows.Store, Root: rows.root}, catalog.ID(rows.Scope))); err != nil {

@@ -44,6 +44,7 @@ type scans struct {
 	footers format.Footers
 	cache   *cache.Cache
 	turns   turns
+	survey  Surveyor
 	forget  atomic.Pointer[func(locations []string)]
 }
 
@@ -62,7 +63,9 @@ func (m *Metastore) openScans(context.Context) (err error) {
 // Rows is where a table's rows are: in files, or in batches that Tarn makes.
 type Rows struct {
 	*format.Table
-	Store storage.Store
+	// Reading is set for files without a log.
+	Reading *folder.Reading
+	Store   storage.Store
 	// Cache is set if the files are not on this machine. Scope is theirs in it.
 	Cache *cache.Cache
 	Scope string

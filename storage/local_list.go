@@ -17,7 +17,23 @@ func (l Local) List(ctx context.Context, at Location) ([]Entry, error) {
 }
 
 // ListAfter implements [Store].
-func (l Local) ListAfter(_ context.Context, at Location, after string) (entries []Entry, _ error) {
+func (l Local) ListAfter(_ context.Context, at Location, after string) ([]Entry, error) {
+	return l.listExcept(at, func(name string) bool { return name <= after })
+}
+
+// ListExcept is [Store.List] without some entries. On this machine it does not ask after those, which is most of the work.
+func ListExcept(ctx context.Context, store Store, dir Location, unwanted func(Location) bool) ([]Entry, error) {
+	if unwanted == nil {
+		return store.List(ctx, dir)
+	}
+	if local, ok := store.(Local); ok {
+		return local.listExcept(dir, func(name string) bool { return unwanted(dir.Child(name)) })
+	}
+	entries, err := store.List(ctx, dir)
+	return slices.DeleteFunc(entries, func(entry Entry) bool { return unwanted(entry.Location) }), err
+}
+
+func (l Local) listExcept(at Location, unwanted func(name string) bool) (entries []Entry, _ error) {
 	dir, err := l.openFolder(at, false)
 	if err != nil {
 		return nil, ignoreMissing(err)
@@ -32,7 +48,7 @@ func (l Local) ListAfter(_ context.Context, at Location, after string) (entries 
 	if err != nil {
 		return nil, ignoreMissing(err)
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name <= after })
+	names = slices.DeleteFunc(names, unwanted)
 	slices.Sort(names)
 	for _, name := range names {
 		switch info, err := dir.Lstat(name); {

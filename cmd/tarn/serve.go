@@ -221,6 +221,7 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool, secure 
 	if err != nil {
 		return nil, nil, err
 	}
+	m.UseSurveyor(e.Survey)
 	m.OnErase(e.ForgetFiles)
 	if err := errors.Join(m.StartUpkeep(e.Compact), job.StartWorkers(m, e, o.statementTimeout)); err != nil {
 		e.Close()

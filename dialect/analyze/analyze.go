@@ -29,6 +29,8 @@ type Table struct {
 	// HasDeletedRows is set if the table's files hold rows that it no longer has.
 	HasDeletedRows bool
 	Protections    []Protection
+	// HasMetadata is set if the last column is of [MetadataType]. Only its name reaches it.
+	HasMetadata bool
 	// Streamed is set if the rows are one batch of a stream.
 	Streamed bool
 	// View is set, in the place of all but the name, if the relation is one.
@@ -109,6 +111,9 @@ func NewScan(table *Table) *Scan {
 			column.spare = max(0, field.Type.Precision-field.Type.Scale-digits)
 		}
 		scan.Output = append(scan.Output, column)
+	}
+	if table.HasMetadata {
+		scan.Output[len(scan.Output)-1].metadata = true
 	}
 	return scan
 }

@@ -29,6 +29,8 @@ type Column struct {
 	spare int
 	// named is set if the statement spells the column out, and does not just take it with a *.
 	named bool
+	// metadata marks the column that describes each row's file.
+	metadata bool
 }
 
 // Literal is a constant, in the representation of package scalar.

@@ -88,7 +88,7 @@ func (a *analyzer) join(node *syntax.Join, outer *scope) (Plan, []binding) {
 	}
 	using := node.Using
 	for _, b := range left {
-		if node.Natural && !b.shadowed && slices.ContainsFunc(right, b.sameName) {
+		if node.Natural && !b.shadowed && !b.hidden() && slices.ContainsFunc(right, b.sameName) {
 			using = append(using, b.name)
 		}
 	}

@@ -71,6 +71,9 @@ func (a *analyzer) call(node *syntax.Call, s *scope) Expr {
 		panic(a.errorf(node, "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS", "%s makes rows, so it must stand alone in SELECT or FROM.",
 			quote(node.Name...)))
 	}
+	if field, ok := fileFunctions[strings.Join(node.Name, ".")]; ok {
+		return a.fileFunction(node, field, s)
+	}
 	if functions[strings.Join(node.Name, ".")] == nil {
 		return a.storedValue(node, s)
 	}

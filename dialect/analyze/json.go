@@ -6,6 +6,7 @@ import (
 
 	"tarn/catalog/datatype"
 	"tarn/dialect/scalar"
+	"tarn/dialect/shape"
 	"tarn/dialect/syntax"
 	"tarn/internal/errs"
 )
@@ -30,7 +31,7 @@ var jsonFunctions = slices.Concat(csvFunctions, []function{
 		return inv.unflatten(newCall(datatype.String, "tarn_from_json($*)", inv.args[0], typeText(t), inv.encodedOptions()), t)
 	}},
 	{names: "schema_of_json", params: "string", build: func(inv *invocation) Expr {
-		return text(scalar.SpellSchema(must(scalar.SchemaOfJSON(constant[string](inv, 0)))))
+		return text(shape.Spell(must(shape.SchemaOfJSON(constant[string](inv, 0)))))
 	}},
 	{names: "to_variant_object", params: "any", build: func(inv *invocation) Expr {
 		if converted := toVariant(inv.args[0], true); converted != nil && inv.args[0].Type().IsNested() {

@@ -19,7 +19,7 @@ func rowItems(node syntax.Expr) []syntax.Expr {
 // unused lists the bindings whose columns none of exprs reads.
 func unused(bindings []binding, exprs []Expr) []binding {
 	used := columnSet(columnsOf(exprs...))
-	return slices.DeleteFunc(slices.Clone(bindings), func(b binding) bool { return b.shadowed || firstUse(b.value, used) != nil })
+	return slices.DeleteFunc(slices.Clone(bindings), func(b binding) bool { return b.shadowed || b.hidden() || firstUse(b.value, used) != nil })
 }
 
 // pivot groups by the columns that it does not mention, and filters each aggregate by each value.

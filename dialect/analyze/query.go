@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"slices"
 	"strconv"
 
 	"tarn/catalog"
@@ -202,12 +203,11 @@ func (a *analyzer) values(node *syntax.Values, outer *scope) Plan {
 
 // renamed gives a plan's columns the names that an alias lists, if it lists any.
 func (a *analyzer) renamed(plan Plan, alias syntax.Alias) Plan {
-	if alias.Columns != nil && len(alias.Columns) != len(plan.Columns()) {
-		panic(a.errorf(alias, "ASSIGNMENT_ARITY_MISMATCH", "%s names %d columns, but there are %d.", quote(alias.Name), len(alias.Columns),
-			len(plan.Columns())))
-	}
 	if alias.Columns == nil {
 		return plan
+	}
+	if shown := slices.DeleteFunc(bind(nil, plan.Columns()), binding.hidden); len(alias.Columns) != len(shown) {
+		panic(a.errorf(alias, "ASSIGNMENT_ARITY_MISMATCH", "%s names %d columns, but there are %d.", quote(alias.Name), len(alias.Columns), len(shown)))
 	}
 	project := &Project{Input: plan}
 	for i, name := range alias.Columns {

@@ -140,7 +140,7 @@ func (a *analyzer) unresolved(name *syntax.Name, s *scope) *errs.Error {
 func (a *analyzer) expand(star *syntax.Star, s *scope) []binding {
 	var found []binding
 	for _, b := range s.bindings {
-		if b.qualifiedBy(star.Qualifier) {
+		if b.qualifiedBy(star.Qualifier) && !b.hidden() {
 			found = append(found, b)
 		}
 	}

@@ -119,7 +119,7 @@ func (a *analyzer) cloudFiles(node *syntax.TableFunction) Plan {
 	if !valid || node.Named != nil {
 		panic(a.errorf(node, "WRONG_NUM_ARGS", "cloud_files takes a path, a format, and perhaps options as in map('header', 'true')."))
 	}
-	options := map[string]string{"format": a.spelled(node, node.Args[1])}
+	options := map[string]string{"format": a.spelled(node, node.Args[1]), "infercolumntypes": "false"}
 	for i := 0; i < len(pairs); i += 2 {
 		options[strings.TrimPrefix(strings.ToLower(a.spelled(node, pairs[i])), "cloudfiles.")] = a.spelled(node, pairs[i+1])
 	}

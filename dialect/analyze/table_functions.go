@@ -9,7 +9,7 @@ import (
 )
 
 // pathFormats may stand before a path in FROM, as in parquet.`s3://bucket/folder`.
-var pathFormats = map[string]bool{"delta": true, "parquet": true, "csv": true, "json": true}
+var pathFormats = map[string]bool{"delta": true, "parquet": true, "csv": true, "json": true, "avro": true, "orc": true, "text": true, "binaryfile": true}
 
 // PathOf returns the path in a name such as delta.`s3://bucket/table`.
 func PathOf(name *syntax.Name) (path string, ok bool) {

@@ -6,6 +6,7 @@ import (
 
 	"tarn/catalog/datatype"
 	"tarn/dialect/scalar"
+	"tarn/dialect/shape"
 )
 
 var csvFunctions = []function{
@@ -20,7 +21,7 @@ var csvFunctions = []function{
 		return newCall(datatype.String, "tarn_to_csv($*)", inv.args[0], typeText(t), inv.encodedOptions())
 	}},
 	{names: "schema_of_csv", params: "string map", defaults: noOptions, build: func(inv *invocation) Expr {
-		return text(scalar.SpellSchema(must(scalar.SchemaOfCSV(constant[string](inv, 0), inv.options()))))
+		return text(shape.Spell(must(scalar.SchemaOfCSV(constant[string](inv, 0), inv.options()))))
 	}},
 }
 

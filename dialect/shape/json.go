@@ -104,3 +104,18 @@ func pruned(t datatype.Type) datatype.Type {
 		return t.Kind == datatype.KindStruct && (part.Name == "" || inner.Kind == datatype.KindStruct && len(inner.Fields) == 0)
 	}))
 }
+
+// Spell writes a type as schema_of_json does.
+func Spell(t datatype.Type) string {
+	switch t.Kind {
+	case datatype.KindArray:
+		return "ARRAY<" + Spell(*t.Elem) + ">"
+	case datatype.KindStruct:
+		fields := make([]string, len(t.Fields))
+		for i, field := range t.Fields {
+			fields[i] = datatype.QuoteName(field.Name) + ": " + Spell(field.Type)
+		}
+		return "STRUCT<" + strings.Join(fields, ", ") + ">"
+	}
+	return t.Upper()
+}

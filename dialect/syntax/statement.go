@@ -23,7 +23,7 @@ func (p *parser) statement() Statement {
 	if p.at("CACHE SELECT") && p.accept("CACHE") {
 		return &CacheSelect{p.query()}
 	}
-	p.refuse("COPY INTO", "DENY", "DECLARE", "EXECUTE IMMEDIATE", "ANALYZE", "REFRESH", "CACHE", "BEGIN")
+	p.refuse("DENY", "DECLARE", "EXECUTE IMMEDIATE", "ANALYZE", "REFRESH", "CACHE", "BEGIN")
 	switch {
 	case p.at("EXPLAIN"):
 		return p.explain()

@@ -71,6 +71,8 @@ func (p *parser) tableCommand() TableCommand {
 		return p.update()
 	case p.accept("DELETE"):
 		return p.delete()
+	case p.accept("COPY INTO"):
+		return p.copyInto()
 	case p.accept("MERGE"):
 		return p.merge()
 	case p.accept("TRUNCATE"):

@@ -112,15 +112,11 @@ func (c *Conn) Load(ctx context.Context, table string, types []string, batches a
 	if err := c.Exec(ctx, fmt.Sprintf("CREATE TEMPORARY TABLE %s (%s)", table, strings.Join(columns, ", "))); err != nil {
 		return err
 	}
-	schema, free := allocate[cdata.CArrowSchema]()
-	defer free()
-	cdata.ExportArrowSchema(batches.Schema(), schema)
-	defer cdata.ReleaseCArrowSchema(schema)
-	var converted unsafe.Pointer
-	if err := failure(C.duckdb_schema_from_arrow(c.handle.Ptr, unsafe.Pointer(schema), &converted)); err != nil {
+	converted, err := c.importSchema(batches.Schema())
+	if err != nil {
 		return err
 	}
-	defer C.duckdb_destroy_arrow_converted_schema(&converted)
+	defer converted.release()
 
 	var appender duckdb.Appender
 	defer duckdb.AppenderDestroy(&appender)
@@ -145,12 +141,26 @@ func (c *Conn) Load(ctx context.Context, table string, types []string, batches a
 	return batches.Err()
 }
 
-func (c *Conn) importChunk(batch arrow.RecordBatch, converted unsafe.Pointer) (duckdb.DataChunk, error) {
+// importedSchema is DuckDB's own description of some batches.
+type importedSchema struct{ handle unsafe.Pointer }
+
+func (c *Conn) importSchema(from *arrow.Schema) (imported importedSchema, _ error) {
+	schema, free := allocate[cdata.CArrowSchema]()
+	defer free()
+	cdata.ExportArrowSchema(from, schema)
+	defer cdata.ReleaseCArrowSchema(schema)
+	err := failure(C.duckdb_schema_from_arrow(c.handle.Ptr, unsafe.Pointer(schema), &imported.handle))
+	return imported, err
+}
+
+func (s importedSchema) release() { C.duckdb_destroy_arrow_converted_schema(&s.handle) }
+
+func (c *Conn) importChunk(batch arrow.RecordBatch, converted importedSchema) (duckdb.DataChunk, error) {
 	in, free := allocate[cdata.CArrowArray]()
 	defer free()
 	cdata.ExportArrowRecordBatch(batch, in, nil)
 	defer cdata.ReleaseCArrowArray(in) // does nothing once DuckDB has taken it over
 	var chunk unsafe.Pointer
-	err := failure(C.duckdb_data_chunk_from_arrow(c.handle.Ptr, unsafe.Pointer(in), converted, &chunk))
+	err := failure(C.duckdb_data_chunk_from_arrow(c.handle.Ptr, unsafe.Pointer(in), converted.handle, &chunk))
 	return duckdb.DataChunk{Ptr: chunk}, err
 }

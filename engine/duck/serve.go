@@ -17,6 +17,9 @@ const memoryPerThread = 256 << 20
 func Serve(ctx context.Context) error {
 	return worker.Serve(ctx, func(config worker.Config) (func() (worker.Session, error), error) {
 		db, err := Open(ctx, lockdown(config)...)
+		if err == nil {
+			err = db.EnableRecords(config.Opener())
+		}
 		return func() (worker.Session, error) { return db.Connect() }, err
 	})
 }

@@ -19,6 +19,8 @@ type Source struct {
 	Paths, Inputs []string
 	// Copy names the table in the hot cache, if one is read.
 	Copy string
+	// Decoded is set for files that are not Parquet. The engine does not say which of those a step reads.
+	Decoded bool
 }
 
 // has reports whether an input, or the first of a list of files, is the table's.
@@ -215,6 +217,10 @@ func (p *Profile) scan(o *operator, step *Step) {
 		if source.has(input, files) && (i < 0 || strconv.Itoa(len(source.Paths)) == o.info("Total Files Read")) {
 			i = candidate
 		}
+	}
+	isDecoded := func(source Source) bool { return source.Decoded }
+	if only := slices.IndexFunc(p.Sources, isDecoded); o.info("Function") == "TARN_READ_RECORDS" && !slices.ContainsFunc(p.Sources[only+1:], isDecoded) {
+		i = only
 	}
 	switch {
 	case o.info("Function") == "RANGE":

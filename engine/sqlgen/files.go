@@ -97,17 +97,6 @@ func nameless(t datatype.Type) string {
 	return analyze.Physical(t)
 }
 
-// ReadCSV gives the number of each row's file, and then its fields as text.
-func ReadCSV(files []string, width int, options format.CSVOptions) string {
-	columns, values := make([]string, width), make([]string, width)
-	for i := range width {
-		columns[i], values[i] = fmt.Sprintf("f%d: 'VARCHAR'", i), fmt.Sprintf("nullif(f%d, %s)", i, Text(options.Null))
-	}
-	return fmt.Sprintf("(SELECT file_index, %s FROM read_csv(%s, columns = {%s}, header = %t, delim = %s, quote = %s, escape = %s, "+
-		"auto_detect = false, allow_quoted_nulls = false, hive_partitioning = false))", strings.Join(values, ", "), pathList(files),
-		strings.Join(columns, ", "), options.Header, Text(options.Delimiter), Text(options.Quote), Text(options.Escape))
-}
-
 // Null is a NULL of type t.
 func Null(t datatype.Type) string { return "CAST(NULL AS " + analyze.Physical(t) + ")" }
 

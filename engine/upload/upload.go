@@ -1,11 +1,10 @@
-// Package upload reads the files that people load, as they really save them.
+// Package upload says how to read the files that people load: text through package record, and Parquet in SQL.
 //
 // It never guesses. A column gets the narrowest type that holds every one of its values exactly; values
 // that can be read in two ways stop the load with the line, the value and the option that settles it.
 package upload
 
 import (
-	"bufio"
 	"errors"
 	"io"
 	"os"
@@ -13,25 +12,16 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"tarn/catalog/datatype"
 	"tarn/internal/errs"
 )
 
-// Limits on a file, and on one record of a text file.
-const (
-	MaxFileBytes   = 8 << 30
-	MaxRecordBytes = 4 << 20
-)
+// MaxFileBytes bounds an upload.
+const MaxFileBytes = 8 << 30
 
 // ErrTooLarge refuses a file of more than [MaxFileBytes].
 var ErrTooLarge = errs.Limitf("A file may be at most %s. Load a larger one in parts.", humanize.IBytes(MaxFileBytes))
-
-const utf8Mark = "\uFEFF"
 
 // The formats that can be loaded.
 const (
@@ -73,51 +63,29 @@ func (o Options) CheckText(columns []datatype.Field) error {
 	return nil
 }
 
-// Save writes an upload to path: text as UTF-8, and Parquet as it is.
-func Save(path string, content io.Reader, options Options) error {
-	return save(path, content, options, MaxFileBytes)
+// Save writes an upload to path, and returns its size.
+func Save(path string, content io.Reader, options Options) (int64, error) {
+	if !slices.Contains([]string{CSV, JSON, Parquet}, options.Format) {
+		return 0, errs.BadValuef("The format must be csv, json or parquet, not %q.", options.Format)
+	}
+	return save(path, content, MaxFileBytes)
 }
 
-func save(path string, content io.Reader, options Options, limit int64) error {
-	allowance := &io.LimitedReader{R: content, N: limit + 1}
-	content = allowance
-	switch options.Format {
-	case Parquet:
-	case CSV, JSON:
-		decoder := encoding.UTF8Validator
-		if options.Encoding != "" {
-			named, err := htmlindex.Get(options.Encoding)
-			if err != nil {
-				return errs.BadValuef("There is no encoding %q.", options.Encoding)
-			}
-			decoder = named.NewDecoder()
-		}
-		// BOMOverride would replace bad bytes after a UTF-8 mark, so only UTF-16's marks are left to it.
-		buffered := bufio.NewReader(content)
-		if head, _ := buffered.Peek(len(utf8Mark)); string(head) == utf8Mark { // a shorter file gives what there is
-			_, _ = buffered.Discard(len(utf8Mark)) // it has just been buffered
-			decoder = encoding.UTF8Validator
-		}
-		content = transform.NewReader(buffered, unicode.BOMOverride(decoder))
-	default:
-		return errs.BadValuef("The format must be csv, json or parquet, not %q.", options.Format)
-	}
+func save(path string, content io.Reader, limit int64) (int64, error) {
 	file, err := os.Create(path)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	size, err := io.Copy(file, content)
+	size, err := io.Copy(file, io.LimitReader(content, limit+1))
 	switch err = errors.Join(err, file.Close()); {
-	case allowance.N == 0:
-		return ErrTooLarge
-	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return malformed("The file is not UTF-8, from byte %d on. Name its encoding, as in --encoding windows-1252.", size)
+	case size > limit:
+		return 0, ErrTooLarge
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return malformed("The upload was cut short.")
+		return 0, malformed("The upload was cut short.")
 	case err == nil && size == 0:
-		return malformed("The file is empty.")
+		return 0, malformed("The file is empty.")
 	}
-	return err
+	return size, err
 }
 
 func malformed(format string, args ...any) error {

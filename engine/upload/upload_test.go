@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,6 +17,7 @@ import (
 	"tarn/catalog/datatype"
 	"tarn/dialect/scalar"
 	"tarn/dialect/syntax"
+	"tarn/format/record"
 	"tarn/internal/errs"
 )
 
@@ -29,22 +32,27 @@ func read(t *testing.T, content, table string, options Options) (lines []string,
 		target = parsed.Fields
 	}
 	path := filepath.Join(t.TempDir(), "upload")
-	if err := Save(path, strings.NewReader(content), options); err != nil {
-		return nil, err
-	}
-	open := OpenCSV
-	if options.Format == JSON {
-		open = OpenJSON
-	}
-	file, err := open(t.Context(), path, options, target)
+	size, err := Save(path, strings.NewReader(content), options)
 	if err != nil {
 		return nil, err
 	}
+	open := func(path string) (io.ReadSeekCloser, error) { return os.Open(path) }
+	file, err := TextJob(record.File{Path: path, Size: size}, options, target, func(job record.Job) (*record.Findings, error) {
+		return record.Survey(t.Context(), &job, open)
+	})
+	if err != nil {
+		return nil, err
+	}
+	scan, err := record.NewScan(&file, open)
 	lines = []string{strings.TrimSuffix(strings.TrimPrefix(datatype.Struct(file.Columns...).String(), "struct<"), ">")}
-	err = file.Batches(t.Context(), func(batch arrow.RecordBatch) error {
+	for err == nil {
+		var batch arrow.RecordBatch
+		if batch, err = scan.Next(); batch == nil {
+			break
+		}
 		for row := range int(batch.NumRows()) {
 			var cells []string
-			for i, column := range batch.Columns() {
+			for i, column := range batch.Columns()[1:] {
 				cell := column.ValueStr(row)
 				if decimals, ok := column.(*array.Decimal128); ok && column.IsValid(row) {
 					cell = scalar.FormatUnscaled(decimals.Value(row), file.Columns[i].Type.Scale)
@@ -53,8 +61,7 @@ func read(t *testing.T, content, table string, options Options) (lines []string,
 			}
 			lines = append(lines, strings.Join(cells, "|"))
 		}
-		return nil
-	})
+	}
 	return lines, err
 }
 
@@ -99,8 +106,8 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		{content: "name,2024\nben,2\n", options: Options{Header: true}, want: "name:string,`2024`:bigint / ben|2"},
 		{content: "a,b\n", want: "a:string,b:string"},
 		{content: "a\n1\n\"\"\n", want: "a:bigint / 1 / (null)"},
-		{content: "a,b\n1\n", want: "!Line 2 has 1 fields"},
-		{content: "a,b\n\"x\ny\",1\n1,2,3\n", want: "!Line 4 has 3 fields"},
+		{content: "a,b\n1\n", want: "!Line 2: the line has 1 fields"},
+		{content: "a,b\n\"x\ny\",1\n1,2,3\n", want: "!Line 4: the line has 3 fields"},
 		{content: "a\n\"open\n1\n", want: "!Line 2"},
 	}...))
 }
@@ -159,7 +166,7 @@ func TestJSON(t *testing.T) {
 		{content: "\uFEFF\r\n [\r\n" + `{"a": 1, "b": null}, {"b": "é\""}]` + "\r\n", want: want},
 		{content: `{"a":12345678901234567.89}`, want: "a:decimal(38,2) / 12345678901234567.89"},
 		{content: `{"a":{"b":[1.5]},"c":"2024-01-02"}{"a":null}`, want: `a:struct<b:array<double>>,c:date / {"b":[1.5]}|2024-01-02 / (null)|(null)`},
-		{content: `{"a":1}{"a":{"b": 1.10}}{"a":"x"}`, want: `a:string / 1 / {"b": 1.10} / x`},
+		{content: `{"a":1}{"a":{"b": 1.10}}{"a":"x"}`, want: `a:string / 1 / {"b":1.10} / x`},
 		{content: `{"a":{"b":1}}`, options: Options{Text: []string{"a"}}, want: `a:string / {"b":1}`},
 		{content: `{"A":{"k":1}}`, table: "a:map<string,int>", want: `a:map<string,int> / [{"key":"k","value":1}]`},
 		{content: "{}\n" + `{"a":{"c":1}}`, table: "a:struct<b:int>", want: "!Line 2: the table has no column a.c"},
@@ -169,26 +176,26 @@ func TestJSON(t *testing.T) {
 		{content: "[{\"a\":1},\n2]", want: "!Line 2: each record must be an object"},
 		{content: "{\"a\":1}\n\n{\"a\":}", want: "!Line 3"},
 		{content: `[{"a":1}`, want: "!ends before"},
-		{content: `[{"a":1}}`, want: "!not JSON"},
-		{content: `{"a":1}]`, want: "!not JSON"},
-		{content: `[{"a":1}][{"a":2}]`, want: "!more follows"},
+		{content: `[{"a":1}}`, want: "!must be an object"},
+		{content: `{"a":1}]`, want: "!must be an object"},
+		{content: `[{"a":1}][{"a":2}]`, want: "a:bigint / 1 / 2"},
 		{content: `[]`, want: "!no object"},
 		{content: strings.Repeat(`{"a":`, 500) + "1" + strings.Repeat("}", 500), want: "!levels deep"},
 	})
 }
 
 func TestLimits(t *testing.T) {
-	long := strings.Repeat("x", MaxRecordBytes)
+	long := strings.Repeat("x", record.MaxRecordBytes)
 	check(t, CSV, []example{
-		{content: "a\n1\n" + long + "x\n", want: "!Line 3: a record may be at most 4.0 MiB"},
-		{content: "a\n\"" + long + long, want: "!Line 2: a record may be at most 4.0 MiB"},
+		{content: "a\n1\n" + long + "x\n", want: "!Line 3: a record may be at most 16 MiB"},
+		{content: "a\n\"" + long + long, want: "!Line 2: a record may be at most 16 MiB"},
 	})
-	check(t, JSON, []example{{content: "{}\n" + `{"a":"` + long + long, want: "!Line 2: a record may be at most 4.0 MiB"}})
+	check(t, JSON, []example{{content: "{}\n" + `{"a":"` + long + long, want: "!Line 2: a record may be at most 16 MiB"}})
 	if lines, err := read(t, "a\n"+strings.Repeat(long[1:]+"\n", 3), "", Options{Format: CSV}); len(lines) != 4 {
 		t.Errorf("records at the limit gave %d lines, %v", len(lines), err)
 	}
 	for limit, want := range map[int64]error{4: nil, 3: ErrTooLarge} {
-		if err := save(filepath.Join(t.TempDir(), "upload"), strings.NewReader("a\né"), Options{Format: CSV}, limit); !errors.Is(err, want) {
+		if _, err := save(filepath.Join(t.TempDir(), "upload"), strings.NewReader("a\né"), limit); !errors.Is(err, want) {
 			t.Errorf("with a limit of %d: %v", limit, err)
 		}
 	}

@@ -6,14 +6,13 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"tarn/catalog/datatype"
 	"tarn/format/patch"
 )
 
 // patchShare divides the memory cap. The engine takes two thirds of it, and more at times.
 const patchShare = 6
 
-// patchVerb starts the one statement that is not the engine's.
+// patchVerb starts a statement that is not the engine's.
 const patchVerb = "PATCH "
 
 // Patch is a query that patches files. [PatchResults] reads its answer.
@@ -32,19 +31,7 @@ func answerPatch(ctx context.Context, patcher *patch.Patcher, text string, begin
 	if err != nil {
 		return err
 	}
-	columns := datatype.FieldsOf(datatype.String, "result")
-	begin(datatype.ArrowSchema(columns))
-	writer := datatype.NewRowWriter(columns, emit)
-	for _, result := range results {
-		text, err := json.Marshal(result)
-		if err == nil {
-			err = writer.Add(string(text))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return writer.Flush()
+	return answerJSON(begin, emit, results...)
 }
 
 // PatchResults appends those in a batch of the answer to a [Patch].

@@ -18,6 +18,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"tarn/format/patch"
+	"tarn/format/record"
 )
 
 const (
@@ -31,6 +32,12 @@ type Session interface {
 	LoadDeletions(key int64, batches array.RecordReader) error
 	Query(ctx context.Context, sql string, begin func(*arrow.Schema), emit func(arrow.RecordBatch) error) error
 	Close()
+}
+
+// verbs has what the statements need that are not the engine's.
+type verbs struct {
+	patcher *patch.Patcher
+	open    record.Opener
 }
 
 // Serve answers the supervisor's queries with sessions of the engine that open starts.
@@ -50,7 +57,7 @@ func Serve(ctx context.Context, open func(Config) (func() (Session, error), erro
 	if err != nil {
 		return err
 	}
-	patcher := patch.New(config.MemoryCap / patchShare)
+	own := verbs{patch.New(config.MemoryCap / patchShare), config.Opener()}
 	for {
 		conn, err := receive(control)
 		if errors.Is(err, io.EOF) {
@@ -59,7 +66,7 @@ func Serve(ctx context.Context, open func(Config) (func() (Session, error), erro
 		if err != nil {
 			return err
 		}
-		go answer(ctx, conn, connect, patcher)
+		go answer(ctx, conn, connect, own)
 	}
 }
 
@@ -81,14 +88,14 @@ func receive(control *net.UnixConn) (*net.UnixConn, error) {
 }
 
 // answer ignores errors of its own socket: they mean that the supervisor has stopped listening.
-func answer(ctx context.Context, conn *net.UnixConn, connect func() (Session, error), patcher *patch.Patcher) {
+func answer(ctx context.Context, conn *net.UnixConn, connect func() (Session, error), own verbs) {
 	defer conn.Close()
 	out := bufio.NewWriterSize(conn, bufferSize)
 	stream := ipc.NewWriter(out, ipc.WithSchema(arrow.NewSchema(nil, nil)))
 	session, err := connect()
 	if err == nil {
 		defer session.Close()
-		err = execute(ctx, session, patcher, bufio.NewReaderSize(conn, bufferSize),
+		err = execute(ctx, session, own, bufio.NewReaderSize(conn, bufferSize),
 			func(schema *arrow.Schema) { stream = ipc.NewWriter(out, ipc.WithSchema(schema)) },
 			func(batch arrow.RecordBatch) error { return stream.Write(batch) })
 	}
@@ -100,7 +107,7 @@ func answer(ctx context.Context, conn *net.UnixConn, connect func() (Session, er
 }
 
 func execute(
-	ctx context.Context, session Session, patcher *patch.Patcher, in *bufio.Reader, begin func(*arrow.Schema), emit func(arrow.RecordBatch) error,
+	ctx context.Context, session Session, own verbs, in *bufio.Reader, begin func(*arrow.Schema), emit func(arrow.RecordBatch) error,
 ) error {
 	var asked request
 	if err := readLine(in, &asked); err != nil {
@@ -127,7 +134,10 @@ func execute(
 		cancel()
 	}()
 	if request, isPatch := strings.CutPrefix(asked.SQL, patchVerb); isPatch {
-		return answerPatch(ctx, patcher, request, begin, emit)
+		return answerPatch(ctx, own.patcher, request, begin, emit)
+	}
+	if job, isSurvey := strings.CutPrefix(asked.SQL, surveyVerb); isSurvey {
+		return answerSurvey(ctx, own.open, job, begin, emit)
 	}
 	return session.Query(ctx, asked.SQL, begin, emit)
 }

@@ -1,207 +1,178 @@
-// Package folder reads tables that have no log: Parquet, CSV or JSON files under one path, perhaps in
-// key=value folders. The table is whatever the listing shows at the time.
+// Package folder reads files that have no log, perhaps in key=value folders: those of an external table, of read_files
+// and of COPY INTO. It owns their options, their listing and their columns. Package record reads what is not Parquet.
+//
+// Start at [Folder.Table], which is [Folder.List] and then [Folder.Describe].
 package folder
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"net/url"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
+	"tarn/dialect/analyze"
 	"tarn/format"
+	"tarn/format/record"
 	"tarn/internal/errs"
 	"tarn/storage"
 )
 
-const (
-	maxFiles      = 500_000
-	settlingTime  = 5 * time.Second
-	nullPartition = "__HIVE_DEFAULT_PARTITION__"
-)
+const settlingTime = 5 * time.Second
 
 // Folder is the files under Root, or the one file there.
 type Folder struct {
-	Store   storage.Store
-	Root    storage.Location
+	Store storage.Store
+	Root  storage.Location
+	// Shown, if set, is what the caller calls the root. A volume's location is not theirs to know.
+	Shown   string
 	Footers format.Footers
 	// Scope is as for [format.Footers.Schemas].
 	Scope string
+	// Survey runs [record.Survey] on files, where a hostile one can do no harm. The job's own lack only their paths.
+	Survey func(ctx context.Context, files []format.File, job record.Job) (*record.Findings, error)
+}
+
+// Reading says how the files of a table without a log become its rows.
+type Reading struct {
+	// Schema is what a stream keeps for its next batch.
+	Schema
+	// Job reads them, unless they are Parquet. It has no files yet, and its columns are the table's first that are no partitions.
+	Job record.Job
+	// Rescued and Metadata name columns that come last, in this order. Each is empty if there is no such column.
+	Rescued, Metadata string
+
+	folder Folder
+	// recent has the real times of the files that were given others.
+	recent map[storage.Location]time.Time
+	// misfits has, for each Parquet file that does not fit, how to read it.
+	misfits map[storage.Location]*Misfit
+}
+
+// Name is what the caller calls a file or folder.
+func (f Folder) Name(at storage.Location) string {
+	if f.Shown == "" {
+		return at.Root().String() + at.Path()
+	}
+	return f.Shown + strings.TrimPrefix(at.Path(), f.Root.Path())
+}
+
+// File describes one of the table's, but for its path on this machine.
+func (r *Reading) File(file format.File) record.File {
+	return record.File{Name: r.folder.Name(file.Location), Size: file.Size, Modified: cmp.Or(r.recent[file.Location], file.Modified)}
+}
+
+// Fingerprint is the same only for readings that make the same rows of the same files. R may be nil.
+func (r *Reading) Fingerprint() []byte {
+	encoded, _ := json.Marshal(r) // its columns have been checked
+	return encoded
 }
 
 // Table lists the files, and reads them as spec says.
-func (f Folder) Table(ctx context.Context, spec Spec) (_ *format.Table, err error) {
-	table := &format.Table{Encoding: spec.Format}
-	if table.CSV, err = spec.parse(); err != nil {
-		return nil, err
+func (f Folder) Table(ctx context.Context, spec Spec) (*format.Table, *Reading, error) {
+	settings, err := spec.Settings()
+	if err != nil {
+		return nil, nil, err
 	}
-	if table.Files, err = f.list(ctx); err != nil {
-		return nil, err
-	}
-	columns, partitionBy := spec.Columns, spec.PartitionBy
-	if len(partitionBy) == 0 && len(table.Files) > 0 {
-		partitionBy, _ = f.partitionsOf(table.Files[0])
-	}
-	if len(columns) == 0 {
-		if columns, err = f.infer(ctx, table, partitionBy); err != nil {
-			return nil, err
-		}
-	}
-	for _, column := range columns {
-		inPath := slices.ContainsFunc(partitionBy, sameName(column.Name))
-		table.Columns = append(table.Columns, format.Column{Field: column, Stored: column, Partition: inPath})
-	}
-	if !slices.ContainsFunc(table.Columns, func(column format.Column) bool { return !column.Partition }) {
-		return nil, errs.Invalidf("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "The files at %s have no columns besides their partition columns.", f.Root)
-	}
-	if err := f.assignPartitions(table); err != nil {
-		return nil, err
-	}
-	return table, f.checkFiles(ctx, table)
-}
-
-func sameName(name string) func(string) bool {
-	return func(other string) bool { return strings.EqualFold(name, other) }
-}
-
-// list returns the data files by path. As in Spark, names that start with _ or . are not data.
-func (f Folder) list(ctx context.Context) (files []format.File, _ error) {
-	root, err := f.Store.Stat(ctx, f.Root)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	for level := []storage.Entry{root}; err == nil && len(level) > 0; {
-		inside := make([][]storage.Entry, len(level))
-		level = slices.DeleteFunc(level, func(entry storage.Entry) bool {
-			if !entry.IsDir && entry.Size > 0 {
-				files = append(files, format.File{Location: entry.Location, Size: entry.Size, Modified: versionOf(entry)})
-			}
-			return !entry.IsDir
-		})
-		if len(files)+len(level) > maxFiles {
-			return nil, errs.Limitf("A table without a log may have at most %d files.", maxFiles)
-		}
-		err = format.Each(ctx, level, func(ctx context.Context, i int, dir storage.Entry) (err error) {
-			inside[i], err = f.visible(ctx, dir.Location)
-			return err
-		})
-		level = slices.Concat(inside...)
-	}
-	slices.SortFunc(files, func(a, b format.File) int { return strings.Compare(a.Location.Path(), b.Location.Path()) })
-	return files, err
-}
-
-// versionOf gives a file that was just written a time of its own, so that no cache takes it for an earlier
-// one: stores keep whole seconds, and it may be written again within the same.
-func versionOf(file storage.Entry) time.Time {
-	if now := time.Now(); now.Sub(file.Modified).Abs() < settlingTime {
-		return now
-	}
-	return file.Modified
-}
-
-func hidden(name string) bool {
-	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") || strings.HasSuffix(name, "._COPYING_")
-}
-
-func (f Folder) visible(ctx context.Context, dir storage.Location) (shown []storage.Entry, _ error) {
-	entries, err := f.Store.List(ctx, dir)
-	for _, entry := range entries {
-		switch name := entry.Location.Name(); {
-		case name == "_delta_log" || name == "_spark_metadata" || name == ".hoodie":
-			return nil, errs.Invalidf("DELTA_INVALID_FORMAT", "%s holds the log %s, so its files alone would give wrong rows. "+
-				"Read a Delta table in the format DELTA.", dir, name)
-		case hidden(name):
-		case entry.Special:
-			return nil, errs.Invalidf("INVALID_PATH", "%s is a symbolic link, device or pipe, which Tarn does not read.", entry.Location)
-		default:
-			if _, err := dir.Join(name); err != nil { // the engine's list of paths cannot hold such a name
-				return nil, err
-			}
-			shown = append(shown, entry)
-		}
-	}
-	return shown, err
-}
-
-// partitionsOf reads the key=value folders between the root and a file. NULL is empty.
-func (f Folder) partitionsOf(file format.File) (keys, values []string) {
-	segments := strings.Split(strings.TrimPrefix(file.Location.Path(), f.Root.Path()), "/")
-	for _, segment := range segments[:len(segments)-1] {
-		if key, value, ok := strings.Cut(segment, "="); ok && key != "" {
-			if value == nullPartition {
-				value = ""
-			}
-			keys, values = append(keys, unescape(key)), append(values, unescape(value))
-		}
-	}
-	return keys, values
-}
-
-// unescape leaves alone a name whose writer did not escape its %.
-func unescape(name string) string {
-	if plain, err := url.PathUnescape(name); err == nil {
-		return strings.ToValidUTF8(plain, "\uFFFD")
-	}
-	return name
-}
-
-func (f Folder) assignPartitions(table *format.Table) error {
-	for i, file := range table.Files {
-		keys, values := f.partitionsOf(file)
-		for _, column := range table.Columns {
-			switch at := slices.IndexFunc(keys, sameName(column.Name)); {
-			case column.Partition && at >= 0:
-				table.Files[i].Partition = append(table.Files[i].Partition, values[at])
-			case column.Partition || at >= 0:
-				return errs.Invalidf("CONFLICTING_DIRECTORY_STRUCTURES",
-					"The folders of %s do not match the table's partition columns: see %s.", file.Location, datatype.QuoteName(column.Name))
-			}
-		}
-	}
-	return nil
-}
-
-// infer finds the columns that hold all that the files have. Partition columns come last.
-func (f Folder) infer(ctx context.Context, table *format.Table, partitionBy []string) (columns []datatype.Field, err error) {
-	if len(table.Files) == 0 {
-		return nil, errs.Invalidf("PATH_NOT_FOUND", "There are no files at %s to take columns from.", f.Root)
-	}
-	if table.Encoding == format.Parquet {
-		columns, err = f.inferParquet(ctx, table.Files)
-	} else {
-		columns, err = f.inferText(ctx, table)
+	files, more, err := f.List(ctx, settings, Taken{}, MaxFiles)
+	if more {
+		err = errs.Limitf("A query may read at most %d files without a log. A stream takes any number.", MaxFiles)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	for _, name := range partitionBy {
-		found := datatype.Null
-		for _, file := range table.Files {
-			if keys, values := f.partitionsOf(file); slices.ContainsFunc(keys, sameName(name)) {
-				found = merge(found, guess(values[slices.IndexFunc(keys, sameName(name))]))
-			}
-		}
-		if datatype.FieldIndex(columns, name) < 0 {
-			columns = append(columns, datatype.Field{Name: name, Type: found})
-		}
-	}
-	columns = settled(datatype.Struct(columns...)).Fields
-	return columns, (&catalog.Body{Columns: columns}).Check()
+	return f.Describe(ctx, spec, files)
 }
 
-func (f Folder) checkFiles(ctx context.Context, table *format.Table) error {
-	if table.Encoding == format.Parquet {
-		return f.checkParquet(ctx, table)
-	}
-	for _, file := range table.Files {
-		if err := checkCompression(file.Location); err != nil {
-			return err
+// Describe makes a table of some listed files.
+func (f Folder) Describe(ctx context.Context, spec Spec, files []storage.Entry) (_ *format.Table, _ *Reading, err error) {
+	if spec.Format == "" && spec.Known != nil {
+		spec.Format = spec.Known.Format
+	} else if spec.Format == "" {
+		if spec.Format, err = f.detect(ctx, files); err != nil {
+			return nil, nil, err
 		}
 	}
-	return nil
+	s, err := spec.Settings()
+	if err != nil {
+		return nil, nil, err
+	}
+	table, r := &format.Table{Encoding: s.Format}, &Reading{folder: f, Rescued: s.rescued, Job: s.job(), recent: map[storage.Location]time.Time{}}
+	for _, entry := range files {
+		if extension, readable := record.Compression(entry.Location.Name()); !readable && s.Format != format.Parquet && s.Format != record.Binary {
+			return nil, nil, errs.Unsupportedf("The compression %s of %s", extension, f.Name(entry.Location))
+		}
+		file := format.File{Location: entry.Location, Size: entry.Size, Modified: entry.Modified}
+		// A file that was just written gets a time of its own, so that no cache takes it for an earlier one: stores
+		// keep whole seconds, and it may be written again within the same.
+		if now := time.Now(); now.Sub(file.Modified).Abs() < settlingTime {
+			file.Modified, r.recent[file.Location] = now, entry.Modified
+		}
+		table.Files = append(table.Files, file)
+	}
+	if err := r.findSchema(ctx, s, table.Files); err != nil {
+		return nil, nil, err
+	}
+	if err := cmp.Or(r.addColumns(s, table), f.assignPartitions(table, s.Use)); err != nil {
+		return nil, nil, err
+	}
+	if s.Format == format.Parquet {
+		err = r.checkParquet(ctx, table)
+	}
+	return table, r, err
+}
+
+func (s *Settings) job() record.Job {
+	job := record.Job{
+		Options: s.text, Mode: s.mode, Rescues: s.rescued != "", Corrupt: s.corrupt, Whole: s.Use >= Stream,
+		Advice: record.Advice{
+			Encoding: "Name the file's encoding with the option encoding, such as 'windows-1252'.",
+			Title:    "If a title stands above the header, pass over it with the option skipRows.",
+			Quote:    `If the file writes a quote as \", set the option escape.`,
+		},
+	}
+	if s.Use != AsTable {
+		job.Advice.Malformed = "To keep such values aside, set the option rescuedDataColumn."
+	}
+	job.Advice.Spelling = strings.TrimSpace("If the file spells such values its own way, set dateFormat, timestampFormat, locale or nullValue. " + job.Advice.Malformed)
+	if s.Format == record.CSV && len(s.Columns) > 0 {
+		if job.Matching = record.AsHeaderSuggests; s.Use == AsTable || !s.text.Header {
+			job.Matching = record.ByPosition
+		}
+	}
+	return job
+}
+
+func (r *Reading) addColumns(s *Settings, table *format.Table) error {
+	add := func(column datatype.Field, inPath bool) {
+		table.Columns = append(table.Columns, format.Column{Field: column, Stored: column, Partition: inPath})
+	}
+	for _, column := range r.Columns {
+		inPath := slices.ContainsFunc(r.PartitionBy, sameName(column.Name))
+		if add(column, inPath); !inPath {
+			r.Job.Columns = append(r.Job.Columns, column)
+		}
+	}
+	if r.Job.Columns == nil {
+		return errs.Invalidf("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "The files at %s have no columns besides their partition columns.", r.folder.Name(r.folder.Root))
+	}
+	if r.Job.Mode == "" {
+		if r.Job.Mode = record.Fail; r.Job.Rescues || datatype.FieldIndex(r.Job.Columns, r.Job.Corrupt) >= 0 {
+			r.Job.Mode = record.Keep
+		}
+	}
+	if r.Rescued != "" {
+		add(datatype.Field{Name: r.Rescued, Type: datatype.String}, false)
+	}
+	if err := (&catalog.Body{Columns: table.Fields()}).Check(); err != nil || s.Use == AsTable {
+		return cmp.Or(err, s.checkColumns(r.Columns, r.PartitionBy))
+	}
+	for r.Metadata = "_metadata"; datatype.FieldIndex(r.Columns, r.Metadata) >= 0; { // as in Spark, it makes way
+		r.Metadata = "_" + r.Metadata
+	}
+	add(datatype.Field{Name: r.Metadata, Type: analyze.MetadataType}, false)
+	return s.checkColumns(r.Columns, r.PartitionBy)
 }

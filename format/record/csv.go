@@ -41,7 +41,9 @@ func openCSV(s *source, content io.Reader) error {
 	}
 	s.text.allowOldMacLines()
 	f := &csvFile{source: s}
-	s.next, s.isText = f.next, func(field int) bool { return len(s.job.Null) > 0 && !slices.Contains(s.job.Null, "") && f.isEmptyQuotes(field) }
+	s.next, s.isText = f.next, func(field int) bool {
+		return len(s.job.Null) > 0 && !slices.Contains(s.job.Null, "") && f.isEmptyQuotes(field)
+	}
 	err := f.chooseDialect()
 	if err == nil && s.job.Header {
 		err = f.readHeader()

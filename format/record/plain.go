@@ -55,7 +55,9 @@ func openLines(s *source, content io.Reader) error {
 		return row{fields: []string{string(text)}, text: text}, err
 	}
 	if s.job.WholeRecord {
-		s.once(func() (row, error) { return asRow(readWhole(io.MultiReader(bytes.NewReader(s.text.pending()), s.text.source))) })
+		s.once(func() (row, error) {
+			return asRow(readWhole(io.MultiReader(bytes.NewReader(s.text.pending()), s.text.source)))
+		})
 		return nil
 	}
 	separator := s.job.LineSeparator

@@ -166,14 +166,14 @@ func TestExternalTablesWithoutALog(t *testing.T) {
 	l.sql("CREATE TABLE c (k INT, id INT, name STRING, at TIMESTAMP) USING CSV OPTIONS (header 'true', sep ';', nullValue 'NA') LOCATION '$LAKE/c'")
 	l.expect("SELECT k, id, replace(name, '\n', '/'), hour(at) FROM c ORDER BY id", `1 | 1 | a;"b"/c | 2`, "1 | 2 | NULL | NULL", "2 | 3 |  | NULL")
 	l.expect("SELECT typeof(id), typeof(at), k FROM read_files('$LAKE/c', format => 'csv', sep => ';', nullValue => 'NA') WHERE id = '3'",
-		"string | timestamp | 2")
+		"int | timestamp | 2")
 	l.write("c/k=3/c.csv", "id;name;at\n2.5;x;\n")
-	l.fails("SELECT id FROM c", "CAST_INVALID_INPUT")
+	l.fails("SELECT id FROM c", "would lose digits")
 	l.write("c/k=3/c.csv", "id;name;at\n4;x;\n5;x\n")
-	l.fails("SELECT id FROM c", "k=3/c.csv: A line of a CSV file")
+	l.fails("SELECT id FROM c", "k=3/c.csv: the line has 2 fields")
 	l.write("spark.csv", `1,"say \"hi\""`)
 	l.expect(`SELECT * FROM read_files('$LAKE/spark.csv', format => 'csv', header => false, escape => '\\', schema => 'a INT, b STRING')`, `1 | say "hi"`)
-	l.fails("SELECT * FROM read_files('$LAKE/spark.csv', format => 'csv', dateFormat => 'dd')", "option dateformat")
+	l.fails("SELECT * FROM read_files('$LAKE/spark.csv', format => 'csv', nanValue => 'x')", "option nanvalue")
 
 	l.write("j/a.json", `{"n":12345678901234567.89,"s":{"tags":[1,null]},"m":{"7":true},"raw":{"b": 1.50}}`+"\n\n{\"N\":\"2\"}\n")
 	l.write("j/b.json", " [\n{\"n\":null,\n\"other\":1}]")
@@ -183,7 +183,7 @@ func TestExternalTablesWithoutALog(t *testing.T) {
 	l.expect("SELECT count(*) FROM j", "3")
 	l.write("one.json", `{"b":{"z":[1],"y":null},"a":1}{"a":2.5}`)
 	l.expect("SELECT typeof(a), typeof(b) FROM json.`$LAKE/one.json` LIMIT 1", "double | struct<y:string,z:array<bigint>>")
-	for content, complaint := range map[string]string{`{}{"s":3}`: "Record 2", `{"n":`: "Record 1", `[{}`: "Record 2", "[]{}": "follows", "{\"raw\":\"\xff\"}": "UTF-8"} {
+	for content, complaint := range map[string]string{"{}\n{\"s\":3}": "Line 2", `{"n":`: "Line 1", `[{}`: "ends before", "{\"raw\":\"\xff\"}": "UTF-8"} {
 		l.write("j/c.json", content)
 		l.fails("SELECT * FROM j", complaint)
 	}
@@ -202,7 +202,7 @@ func TestReadFilesObeysThePathRules(t *testing.T) {
 	}
 	l.sql(`CREATE TABLE t (id INT) USING CSV OPTIONS (header 'true') LOCATION '$LAKE/table'; CREATE EXTERNAL VOLUME v LOCATION '$LAKE/volume';
 		GRANT USE CATALOG, USE SCHEMA ON CATALOG main TO alice`)
-	read := func(path string) string { return l.at("SELECT * FROM read_files('" + path + "', format => 'csv')") }
+	read := func(path string) string { return l.at("SELECT id FROM read_files('" + path + "', format => 'csv')") }
 	alice.Fails(read("$LAKE/bare"), "INSUFFICIENT_PERMISSIONS")
 	l.sql("GRANT READ FILES ON EXTERNAL LOCATION lake TO alice")
 	alice.Expect(read("$LAKE/bare"), "1")
@@ -214,7 +214,10 @@ func TestReadFilesObeysThePathRules(t *testing.T) {
 	}
 	l.write("trick/a[x]/_empty", "")
 	l.write(`trick/a[x]\..\..\table\a.csv`, "id\n2\n")
-	alice.Fails(read("$LAKE/trick"), "backslash")
+	alice.Expect(read("$LAKE/trick"), "2") // the file of that name, and not the table's
+	alice.Fails(l.at("SELECT * FROM read_files('$LAKE/trick', format => 'parquet', schema => 'id INT')"), "cannot be read")
+	alice.Fails(read("$LAKE/*/a.csv"), "LOCATION_OVERLAP")
+	alice.Fails(read("$LAKE/bare/{..,x}/table"), "PATH_NOT_FOUND")
 	alice.Fails(read("/Volumes/main/default/v"), "VOLUME_NOT_FOUND")
 	l.sql("GRANT SELECT ON TABLE t TO alice; GRANT READ VOLUME ON VOLUME v TO alice")
 	for _, path := range []string{"$LAKE/table/a.csv", "$LAKE/volume", "/Volumes/main/default/v/a.csv"} {
