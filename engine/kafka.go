@@ -40,7 +40,7 @@ func (x *execution) readKafka(ctx context.Context, options map[string]string) (*
 		return nil, err
 	}
 	first := func(count int64) metastore.Rows {
-		return metastore.Rows{Batches: s.cluster.Batches(s.read, count), Scope: s.path}
+		return metastore.Rows{Batches: s.cluster.Batches(s.read, count)}
 	}
 	rows := first(math.MaxInt64)
 	rows.First = first

@@ -76,6 +76,9 @@ func newSite(t *testing.T, flags ...string) *site {
 	t.Cleanup(config.Pool.Close)
 	config.StorageRoot, err = storage.LocalLocation(s.Storage)
 	must(t, err)
+	lake, err := storage.LocalLocation(s.Lake)
+	must(t, err)
+	config.Storage.AllowedPaths = []storage.Location{lake}
 	config.Key, err = keyfile.Load(filepath.Join(filepath.Dir(s.Storage), "key"))
 	must(t, err)
 	must(t, os.MkdirAll(s.Storage, 0o700))
@@ -83,7 +86,7 @@ func newSite(t *testing.T, flags ...string) *site {
 	must(t, err)
 	t.Cleanup(s.metastore.Close)
 	s.engine, err = engine.Start(engine.Config{
-		WorkerCommand: []string{harness.Binary(), "worker"}, ScratchDir: filepath.Join(t.TempDir(), "scratch"), DataDirs: []string{s.Storage}, MemoryCap: 2 << 30,
+		WorkerCommand: []string{harness.Binary(), "worker"}, ScratchDir: filepath.Join(t.TempDir(), "scratch"), DataDirs: []string{s.Storage, s.Lake}, MemoryCap: 2 << 30,
 	})
 	must(t, err)
 	t.Cleanup(s.engine.Close)
