@@ -6,8 +6,8 @@ export TARN_BIN := $(CURDIR)/bin/tarn
 export TARN_DBT := $(CURDIR)/.venv-dbt/bin/dbt
 export TARN_STORES ?= $(CURDIR)/.stores
 
-.PHONY: build demo test test-long clients federation lint generate leaks spark-compare spark-sharing postgres stores
-.PHONY: bench bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-foreign bench-audit bench-explorer bench-import tpcds
+.PHONY: build demo test test-long clients federation streams lint generate leaks spark-compare spark-sharing postgres stores
+.PHONY: bench bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-streams bench-foreign bench-audit bench-explorer bench-import tpcds
 
 build:
 	go build -o bin/tarn ./cmd/tarn
@@ -25,7 +25,7 @@ test-long: postgres build
 	go test -count=1 -parallel 3 -timeout 30m -tags long ./tests/e2e -run "^($(SLOW)|$$(sed -nE 's/^func (Test\w+).*/\1/p' $$(grep -l '^//go:build long' tests/e2e/*.go) | paste -sd '|'))$$"
 
 # Real object stores, an OpenID provider and unmodified clients. Needs micromamba, npm, Python, a JDK and Maven.
-clients: postgres stores build federation .venv/installed .venv-dbt/installed
+clients: postgres stores build federation streams .venv/installed .venv-dbt/installed
 	go test -count=1 -tags stores ./tests/storage
 	.venv/bin/pytest -q tests/clients
 
@@ -33,6 +33,11 @@ clients: postgres stores build federation .venv/installed .venv-dbt/installed
 federation: postgres stores build
 	@scripts/install-mariadb
 	go test -count=1 -timeout 30m -tags stores ./tests/federation
+
+# Flows on tables, a real Kafka broker and a real PostgreSQL, with crashes. Needs Java 17 and Maven.
+streams: postgres build
+	@scripts/install-kafka $(TARN_STORES)
+	go test -count=1 -parallel 4 -timeout 30m -tags stores ./tests/flows
 
 lint: .venv/installed
 	$(GOLANGCI_LINT) run
@@ -51,6 +56,10 @@ bench-delta-memory: postgres build .venv/installed
 bench-iceberg: postgres build .venv/installed
 	go run ./tests/bench -iceberg
 	.venv/bin/pytest -q -s tests/clients/bench_iceberg.py
+
+bench-streams: postgres build
+	@scripts/install-kafka $(TARN_STORES)
+	go test -count=1 -v -timeout 30m -tags stores,bench -run TestSpeedOf ./tests/flows
 
 bench-foreign: postgres
 	go run ./tests/bench/foreign

@@ -37,7 +37,7 @@ components:
       required: [name, connection_type, options]
       properties:
         name: *string
-        connection_type: &type {type: string, description: "POSTGRESQL, REDSHIFT, MYSQL, ICEBERG_REST or DELTA_SHARING."}
+        connection_type: &type {type: string, description: "POSTGRESQL, REDSHIFT, MYSQL, ICEBERG_REST, DELTA_SHARING or KAFKA."}
         options: &map {type: object, additionalProperties: *string}
         secrets: &secrets {<<: *map, description: Taken as more options.}
         properties: *map

@@ -19,7 +19,7 @@ type ConnectionInfo struct {
 	Comment      string `json:"comment,omitempty"`
 	ConnectionID string `json:"connection_id"`
 
-	// ConnectionType POSTGRESQL, REDSHIFT, MYSQL, ICEBERG_REST or DELTA_SHARING.
+	// ConnectionType POSTGRESQL, REDSHIFT, MYSQL, ICEBERG_REST, DELTA_SHARING or KAFKA.
 	ConnectionType string `json:"connection_type"`
 
 	// CreatedAt Milliseconds since 1970.
@@ -64,7 +64,7 @@ type ConnectionUpdate struct {
 type NewConnection struct {
 	Comment string `json:"comment,omitempty"`
 
-	// ConnectionType POSTGRESQL, REDSHIFT, MYSQL, ICEBERG_REST or DELTA_SHARING.
+	// ConnectionType POSTGRESQL, REDSHIFT, MYSQL, ICEBERG_REST, DELTA_SHARING or KAFKA.
 	ConnectionType string            `json:"connection_type"`
 	Name           string            `json:"name"`
 	Options        map[string]string `json:"options"`
