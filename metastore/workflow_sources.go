@@ -57,6 +57,11 @@ func approve(ctx context.Context, tx pgx.Tx, principal catalog.ID, approvals ...
 // IsSQLFile reports whether a file's name ends as that of a source does.
 func IsSQLFile(name string) bool { return strings.EqualFold(path.Ext(name), ".sql") }
 
+// IsOtherCode reports whether a file is code that Databricks would run, so that a folder of sources must not pass over it.
+func IsOtherCode(name string) bool {
+	return slices.Contains([]string{".py", ".ipynb", ".scala", ".r"}, strings.ToLower(path.Ext(name)))
+}
+
 // putSource has put write a file of SQL, and notes who wrote that version.
 func (c *Call) putSource(ctx context.Context, file storage.Location, content io.Reader, put func(io.Reader) error) error {
 	digest := sha256.New()
@@ -156,8 +161,8 @@ type sourceList struct {
 
 // add takes a file that was named or, if it is SQL, one that lay in a named folder.
 func (l *sourceList) add(name, key string, size int64, isSQL, named bool, load func() ([]byte, error)) error {
-	switch extension := strings.ToLower(path.Ext(name)); {
-	case !isSQL && (named || slices.Contains([]string{".py", ".ipynb", ".scala", ".r"}, extension)):
+	switch {
+	case !isSQL && (named || IsOtherCode(name)):
 		return errs.Unsupportedf("Running %s, which is not a .sql file,", name)
 	case !isSQL:
 		return nil

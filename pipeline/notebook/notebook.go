@@ -17,9 +17,10 @@ import (
 const Header = "-- Databricks notebook source"
 
 var (
-	cellBreak = regexp.MustCompile(`(?m)^-- COMMAND -{10}[ \t]*$`)
-	magic     = regexp.MustCompile(`\A\s*(?:-- DBTITLE .*\s*)?-- MAGIC[ \t]*(?:\n-- MAGIC[ \t]*)*%([\w-]+)`)
-	magicLine = regexp.MustCompile(`(?m)^-- MAGIC ?`)
+	cellBreak   = regexp.MustCompile(`(?m)^-- COMMAND -{10}[ \t]*$`)
+	magic       = regexp.MustCompile(`\A\s*(?:-- DBTITLE .*\s*)?-- MAGIC[ \t]*(?:\n-- MAGIC[ \t]*)*%([\w-]+)`)
+	placeholder = regexp.MustCompile(`\$\{[\w.-]+\}|\{\{ *\w+ *\}\}`)
+	magicLine   = regexp.MustCompile(`(?m)^-- MAGIC ?`)
 )
 
 // Text decodes a file, which is UTF-8 unless a byte order mark says UTF-16. Its lines then end in \n.
@@ -47,8 +48,20 @@ func Statements(path string, content []byte) (statements []string, _ error) {
 		default:
 			return nil, errs.Unsupportedf("%%%s, in cell %d of %s,", found[1], i+1, path)
 		}
-		inCell, _ := syntax.Split(cell)
-		statements = append(statements, inCell...)
+		statements = append(statements, split(cell)...)
 	}
 	return statements, nil
+}
+
+// split is [syntax.Split] for text with placeholders, which are not SQL yet.
+func split(cell string) []string {
+	masked := placeholder.ReplaceAllStringFunc(cell, func(match string) string { return strings.Repeat("_", len(match)) })
+	statements, _ := syntax.Split(masked)
+	end := 0
+	for i, statement := range statements {
+		start := end + strings.Index(masked[end:], statement)
+		end = start + len(statement)
+		statements[i] = cell[start:end]
+	}
+	return statements
 }

@@ -14,7 +14,7 @@ const source = Header + `
 
 -- COMMAND ----------
 
-SELECT 'é;'; SELECT 2
+SELECT 'é;', ${a.b}, {{ c }}; SELECT 2
 
 -- COMMAND ----------
 
@@ -26,7 +26,7 @@ SELECT 'é;'; SELECT 2
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(source)
 	for _, saved := range []string{source, "\ufeff" + source, strings.ReplaceAll(source, "\n", "\r\n"), strings.TrimSpace(source), wide} {
-		if got, err := Statements("n.sql", []byte(saved)); err != nil || !slices.Equal(got, []string{"SELECT 'é;'", "SELECT 2", "SELECT 3"}) {
+		if got, err := Statements("n.sql", []byte(saved)); err != nil || !slices.Equal(got, []string{"SELECT 'é;', ${a.b}, {{ c }}", "SELECT 2", "SELECT 3"}) {
 			t.Errorf("%.40q: got %q, %v", saved, got, err)
 		}
 	}
