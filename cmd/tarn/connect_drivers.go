@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -29,6 +30,8 @@ type driverSettings struct {
 	CA string
 	// Flight is the address of Flight SQL.
 	Flight string
+	// missing is set if the caller does not see Catalog.
+	missing bool
 }
 
 func driverCommands() []*cobra.Command {
@@ -41,7 +44,13 @@ func driverCommands() []*cobra.Command {
 			return err
 		})
 	jdbc.Flags().StringVar(&flight, "flight", "", "HOST:PORT of Flight SQL, if a proxy changes it (default: the server's host, and the port that it reports)")
-	dbt := driverCommand("dbt [CATALOG[.SCHEMA]]", "Print a profiles.yml for dbt-databricks, with the profile \"tarn\"", cobra.MaximumNArgs(1), "profiles.yml", nil)
+	dbt := driverCommand("dbt [CATALOG[.SCHEMA]]", "Print a profiles.yml for dbt-databricks, with the profile \"tarn\"", cobra.MaximumNArgs(1), "profiles.yml",
+		func(_ context.Context, _ console, settings *driverSettings) error {
+			if settings.missing {
+				return errors.New("say where dbt builds its models: tarn connect dbt CATALOG.SCHEMA")
+			}
+			return nil
+		})
 	dbt.Example = "  (umask 077; tarn connect dbt shop.analytics > profiles.yml)\n  dbt build --profile tarn"
 	return []*cobra.Command{
 		dbt, jdbc,
@@ -57,8 +66,8 @@ func driverCommand(use, short string, args cobra.PositionalArgs, file string, co
 		settings, err := newDriverSettings(c, cmp.Or(ca, os.Getenv("SSL_CERT_FILE")))
 		if err == nil && len(namespace) > 0 {
 			err = settings.start(ctx, c, namespace[0])
-		} else if err == nil { // so that a bad token is not printed
-			err = c.Do(ctx, http.MethodGet, client.Tarn+"/me", nil, nil)
+		} else if err == nil {
+			err = settings.guessCatalog(ctx, c)
 		}
 		if err == nil && complete != nil {
 			err = complete(ctx, c, &settings)
@@ -105,6 +114,18 @@ func (s *driverSettings) start(ctx context.Context, c console, namespace string)
 	if s.Catalog = found.Name; len(parts) == 2 {
 		s.Schema = parts[1]
 	}
+	return err
+}
+
+// guessCatalog takes main if the caller sees it, and else their only catalog, if they have just one.
+func (s *driverSettings) guessCatalog(ctx context.Context, c console) error {
+	var listing struct{ Catalogs []unityapi.CatalogInfo }
+	err := c.Do(ctx, http.MethodGet, client.Unity+"/catalogs", nil, &listing)
+	seen := slices.DeleteFunc(listing.Catalogs, func(found unityapi.CatalogInfo) bool { return found.Name == "system" })
+	if len(seen) == 1 {
+		s.Catalog = seen[0].Name
+	}
+	s.missing = !slices.ContainsFunc(seen, func(found unityapi.CatalogInfo) bool { return found.Name == s.Catalog })
 	return err
 }
 

@@ -13,6 +13,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 import sqlalchemy as sa
+from conftest import TarnError
 from databricks import sql
 from databricks.sql.backend import thrift_backend
 from databricks.sql.thrift_api.TCLIService import ttypes
@@ -147,6 +148,27 @@ def test_metadata(cursor, schema):
     ] == [("id", 4, "INT", 0, 0, "key"), ("price", 3, "DECIMAL(9,2)", 2, 1, "")]
 
 
+@pytest.mark.parametrize(
+    "definition",
+    [
+        r"""TABLE t (id BIGINT GENERATED ALWAYS AS IDENTITY (START WITH 5 INCREMENT BY -2) PRIMARY KEY,
+            `a``b` VARCHAR(3) DEFAULT 'x' COMMENT 'it\'s \\' MASK same, s STRUCT<`x y`: INT COMMENT 'in'>,
+            boss BIGINT REFERENCES t, CONSTRAINT c CHECK (boss > 0)) CLUSTER BY (boss)
+            TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'it\'s' = '')""",
+        "TABLE t (id INT, at TIMESTAMP) USING iceberg PARTITIONED BY (days(at), bucket(4, id)) COMMENT 'two\nlines'",
+        "VIEW t (`a b` COMMENT 'one') TBLPROPERTIES (k = 'v') AS SELECT 1",
+    ],
+    ids=["delta", "iceberg", "view"],
+)
+def test_show_create_table_makes_the_same_again(cursor, definition):
+    cursor.execute("CREATE FUNCTION same(v STRING) RETURN v")
+    cursor.execute(f"CREATE {definition}")
+    shown = rows(cursor, "SHOW CREATE TABLE t") + rows(cursor, "DESCRIBE t")
+    cursor.execute(f"DROP {definition.split()[0]} t")
+    cursor.execute(shown[0][0])
+    assert rows(cursor, "SHOW CREATE TABLE t") + rows(cursor, "DESCRIBE t") == shown
+
+
 def call(cursor, name, **fields):
     """Makes a call as other drivers do, with the connector's generated client."""
     return cursor.backend.make_request(getattr(cursor.backend._client, name), getattr(ttypes, f"T{name}Req")(**fields))
@@ -242,6 +264,16 @@ def test_sqlalchemy(admin, schema):
     pd.testing.assert_frame_equal(pd.read_sql("SELECT * FROM frame ORDER BY n", engine), frame)
     Base.metadata.drop_all(engine)
     engine.dispose()
+
+
+def test_connect_says_what_it_lacks(start_server):
+    admin = start_server().admin
+    with pytest.raises(TarnError, match="--flight-listen"):
+        admin.cli("connect", "jdbc")
+    with pytest.raises(TarnError, match="CATALOG.SCHEMA"):
+        admin.cli("connect", "dbt")
+    admin.sql("CREATE CATALOG only")
+    assert 'catalog: "only"' in admin.cli("connect", "dbt")
 
 
 def test_replicas_take_turns(start_server):
