@@ -7,7 +7,7 @@ export TARN_DBT := $(CURDIR)/.venv-dbt/bin/dbt
 export TARN_STORES ?= $(CURDIR)/.stores
 
 .PHONY: build demo test test-long clients federation streams lint generate leaks spark-compare spark-sharing postgres stores
-.PHONY: bench bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-streams bench-foreign bench-audit bench-explorer bench-import tpcds
+.PHONY: bench bench-catalog bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-streams bench-foreign bench-audit bench-explorer bench-import tpcds
 
 build:
 	go build -o bin/tarn ./cmd/tarn
@@ -49,6 +49,11 @@ generate:
 
 bench: postgres build
 	go run ./tests/bench
+
+# Beside Unity Catalog OSS. Needs wrk, a JDK and Maven. ARGS=-help lists the options.
+bench-catalog: postgres build
+	mvn -q -B -f tests/jvm/unity/pom.xml dependency:copy-dependencies
+	go run ./tests/bench/catalog $(ARGS)
 
 bench-delta-memory: postgres build .venv/installed
 	.venv/bin/pytest -q -s tests/clients/bench_delta_memory.py
