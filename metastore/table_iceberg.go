@@ -6,6 +6,8 @@ import (
 	"maps"
 	"time"
 
+	icebergtable "github.com/apache/iceberg-go/table"
+
 	"tarn/authz"
 	"tarn/catalog"
 	"tarn/catalog/store"
@@ -132,11 +134,16 @@ func (w icebergLedger) decideOn(ctx context.Context, commit *iceberg.Commit) (*c
 			origin.Metadata, origin.File = base.Metadata, base.File
 			latest = iceberg.Open(origin)
 		}
-		built, err := commit.Build(ctx, w.store, latest)
+		var recent icebergtable.Metadata
+		finish := metadata.EncodeTable
+		if base != nil && commit.OnlyAddsSnapshot() {
+			recent, finish = base.Recent(), base.Extended
+		}
+		built, err := commit.Build(ctx, w.store, latest, recent)
 		if err != nil || built == nil {
 			return base, err
 		}
-		return metadata.EncodeTable(built)
+		return finish(built)
 	}
 	if err := c.commitIceberg(ctx, w.attempted, decision); err != nil {
 		return nil, err

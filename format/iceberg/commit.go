@@ -138,13 +138,23 @@ func (s *Snapshot) specAndSchema(id int32) (iceberg.PartitionSpec, *iceberg.Sche
 	return iceberg.PartitionSpec{}, nil, corrupt("the partition spec %d, or a column of it, is not known", id)
 }
 
+// OnlyAddsSnapshot reports whether the commit leaves the table's definition and its earlier snapshots alone.
+func (c *Commit) OnlyAddsSnapshot() bool {
+	return c.Defined == nil && c.Restored == nil && c.Expiry == nil
+}
+
 // Build writes the manifests that let a staged commit follow latest, and returns the new metadata. That is nil if
-// nothing changes. An error's code is Conflict if the statement must start again.
-func (c *Commit) Build(ctx context.Context, store storage.Store, latest *Snapshot) (table.Metadata, error) {
+// nothing changes. An error's code is Conflict if the statement must start again. If recent is set, the new metadata is built
+// on it instead: it is latest's without the older snapshots, which [Commit.OnlyAddsSnapshot] must allow.
+func (c *Commit) Build(ctx context.Context, store storage.Store, latest *Snapshot, recent table.Metadata) (table.Metadata, error) {
 	if err := cmp.Or(format.Erase(ctx, store, c.attempt), c.conflict(ctx, store, latest)); err != nil {
 		return nil, err
 	}
-	builder, err := latest.builder()
+	start := latest.builder
+	if recent != nil {
+		start = func() (*table.MetadataBuilder, error) { return table.MetadataBuilderFromBase(recent, latest.File) }
+	}
+	builder, err := start()
 	if err == nil && c.Defined != nil {
 		err = c.Defined.redefinition.apply(builder, latest.properties())
 	}

@@ -111,47 +111,67 @@ func (c Commit) Apply(base *Table) (*Table, error) {
 	if c.Updates = joinRemovals(c.Updates); len(c.Updates) > maxUpdates {
 		return nil, errTooManyUpdates
 	}
-	return guarded(func() (*Table, error) {
-		builder, err := c.builder(base)
-		if err != nil {
-			return nil, err
-		}
-		for _, update := range c.Updates {
-			if err := explainUpdate(update, update.Apply(builder)); err != nil {
-				return nil, err
-			}
-		}
-		if base != nil && !builder.HasChanges() {
-			return base, nil
-		}
-		built, err := builder.Build()
-		switch {
-		case err != nil:
-			return nil, Malformed(err)
-		case base != nil && base.TableUUID() != uuid.Nil && built.TableUUID() != base.TableUUID():
-			return nil, Malformed(errors.New("a table's UUID cannot change"))
-		case built.LastUpdatedMillis() > time.Now().Add(maxClockLead).UnixMilli():
-			return nil, Malformed(errors.New("a snapshot is dated in the future; check the writer's clock"))
-		case base != nil && built.LastSequenceNumber() < base.LastSequenceNumber(): // the builder lets a branch's first snapshot through
-			return nil, errOtherBranch(errors.New("a later sequence number is taken"))
-		}
-		if err := cmp.Or(checkDefinition(base, built), checkEvolution(base, built)); err != nil {
-			return nil, err
-		}
-		return EncodeTable(built)
-	})
-}
-
-func (c Commit) builder(base *Table) (*table.MetadataBuilder, error) {
 	var current table.Metadata
 	if base != nil {
 		current = base.Metadata
 	}
-	for _, requirement := range c.Requirements {
-		if err := requirement.Validate(current); err != nil {
-			return nil, failedRequirement(err)
+	return guarded(func() (*Table, error) {
+		for _, requirement := range c.Requirements {
+			if err := requirement.Validate(current); err != nil {
+				return nil, failedRequirement(err)
+			}
+		}
+		if base != nil && c.onlyAppends() {
+			// A failure may come from a snapshot that was left out, so the whole history decides.
+			if next, err := c.applyTo(base, base.Recent(), base.Extended); err == nil {
+				return next, nil
+			}
+		}
+		return c.applyTo(base, current, EncodeTable)
+	})
+}
+
+// onlyAppends reports whether the commit is one for [Table.Extended].
+func (c Commit) onlyAppends() bool {
+	adds := c.Updates
+	if last := len(adds) - 1; last > 0 && adds[last].Action() == table.UpdateSetSnapshotRef {
+		adds = adds[:last]
+	}
+	return len(adds) > 0 && !slices.ContainsFunc(adds, func(u table.Update) bool { return u.Action() != table.UpdateAddSnapshot })
+}
+
+// applyTo builds on current, which stands for base, and has finish encode the result.
+func (c Commit) applyTo(base *Table, current table.Metadata, finish func(table.Metadata) (*Table, error)) (*Table, error) {
+	builder, err := c.builder(base, current)
+	if err != nil {
+		return nil, err
+	}
+	for _, update := range c.Updates {
+		if err := explainUpdate(update, update.Apply(builder)); err != nil {
+			return nil, err
 		}
 	}
+	if base != nil && !builder.HasChanges() {
+		return base, nil
+	}
+	built, err := builder.Build()
+	switch {
+	case err != nil:
+		return nil, Malformed(err)
+	case base != nil && base.TableUUID() != uuid.Nil && built.TableUUID() != base.TableUUID():
+		return nil, Malformed(errors.New("a table's UUID cannot change"))
+	case built.LastUpdatedMillis() > time.Now().Add(maxClockLead).UnixMilli():
+		return nil, Malformed(errors.New("a snapshot is dated in the future; check the writer's clock"))
+	case base != nil && built.LastSequenceNumber() < base.LastSequenceNumber(): // the builder lets a branch's first snapshot through
+		return nil, errOtherBranch(errors.New("a later sequence number is taken"))
+	}
+	if err := cmp.Or(checkDefinition(base, built), checkEvolution(base, built)); err != nil {
+		return nil, err
+	}
+	return finish(built)
+}
+
+func (c Commit) builder(base *Table, current table.Metadata) (*table.MetadataBuilder, error) {
 	if base != nil {
 		return table.MetadataBuilderFromBase(current, base.File)
 	}

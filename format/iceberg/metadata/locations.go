@@ -59,7 +59,8 @@ func (t *Table) CheckLocations(root storage.Location) error {
 			err = requireInside(root, what, text)
 		}
 	}
-	for _, snapshot := range t.Snapshots() {
+	snapshots := t.history().snapshots
+	for _, snapshot := range snapshots[t.inside.Load():] {
 		if snapshot.ManifestList != "" || snapshot.ManifestLocations == nil {
 			inside("A snapshot's manifest list", snapshot.ManifestList)
 		}
@@ -72,6 +73,9 @@ func (t *Table) CheckLocations(root storage.Location) error {
 	}
 	for file := range t.PartitionStatistics() {
 		inside("A partition statistics file", file.StatisticsPath)
+	}
+	if err == nil {
+		t.inside.Store(int64(len(snapshots)))
 	}
 	return err
 }

@@ -7,9 +7,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/iceberg-go/table"
 
@@ -18,6 +18,8 @@ import (
 
 // MaxBytes bounds a metadata document.
 const MaxBytes = 128 << 20
+
+var errTooLong = errs.Limitf("Iceberg metadata may be at most %d bytes long. Expire some snapshots.", MaxBytes)
 
 // Document is metadata as clients get it. It never changes.
 type Document struct {
@@ -34,6 +36,11 @@ type Table struct {
 	Digest func() string
 	// Referenced is the JSON with only the snapshots that a branch or tag names.
 	Referenced func() ([]byte, error)
+
+	// lists are the parts of the JSON that hold the history.
+	lists func() [2][]byte
+	// inside counts the first snapshots, whose files are known to be inside the table's location.
+	inside atomic.Int64
 }
 
 // MalformedClass marks metadata that is not valid.
@@ -66,13 +73,18 @@ func ParseTable(document Document) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newTable(parsed, document), nil
+}
+
+func newTable(parsed table.Metadata, document Document) *Table {
 	t := &Table{Metadata: parsed, Document: document}
+	t.lists = sync.OnceValue(func() [2][]byte { return findLists(t.JSON) })
 	t.Referenced = sync.OnceValues(t.referenced)
 	t.Digest = sync.OnceValue(func() string {
 		digest := sha256.Sum256(t.JSON)
 		return hex.EncodeToString(digest[:16])
 	})
-	return t, nil
+	return t
 }
 
 // EncodeTable reads back what it writes, since the builder accepts some metadata that no reader does.
@@ -101,17 +113,13 @@ func encode(built any) ([]byte, error) {
 	case err != nil:
 		return nil, Malformed(err)
 	case len(content) > MaxBytes:
-		return nil, errs.Limitf("Iceberg metadata may be at most %d bytes long. Expire some snapshots.", MaxBytes)
+		return nil, errTooLong
 	}
 	return content, nil
 }
 
 func (t *Table) referenced() ([]byte, error) {
-	named := map[int64]bool{}
-	for _, ref := range t.Refs() {
-		named[ref.SnapshotID] = true
-	}
-	snapshots := slices.DeleteFunc(t.Snapshots(), func(snapshot table.Snapshot) bool { return !named[snapshot.SnapshotID] })
+	snapshots := t.Recent().Snapshots()
 	var fields map[string]json.RawMessage
 	err := json.NewDecoder(bytes.NewReader(t.JSON)).Decode(&fields)
 	if err != nil || len(snapshots) == 0 {
