@@ -22,6 +22,8 @@ type Info struct {
 	ConnectionName string
 	// Attached are a table's own row filter and masks.
 	Attached []Protection
+	// published is set if the call has seen a Delta table's log reach this version.
+	published bool
 }
 
 // Page asks for part of a listing. The zero value asks for all of it.

@@ -62,10 +62,12 @@ func (c *Call) CommitStaged(ctx context.Context, ref TableRef, staged StagedComm
 	if err != nil {
 		return Info{}, err
 	}
-	if err := c.m.publish(context.WithoutCancel(ctx), commit.log, ref.ID); err != nil { // the engine, or any reader, tries too
+	info := c.info(commit.table, commit.after)
+	err = c.m.publish(context.WithoutCancel(ctx), commit.log, ref.ID)
+	if info.published = err == nil; !info.published { // the engine, or any reader, tries too
 		slog.Warn("An outside commit could not be published yet", "table", ref.ID, "error", err)
 	}
-	return c.info(commit.table, commit.after), nil
+	return info, nil
 }
 
 func (c *Call) admitCommitter(ref TableRef) (*catalog.Object, error) {
@@ -156,7 +158,7 @@ func (o *outsideCommit) decide(e *edit, table *catalog.Object) error {
 	table.Securable = table.Clone()
 	table.Version, table.Updated = o.Version, e.stamp()
 	o.table = table
-	e.effects = append(e.effects, store.TableCommit{Table: table.ID, Version: o.Version, Content: o.proposal.Content}.Hold)
+	e.held = append(e.held, store.TableCommit{Table: table.ID, Version: o.Version, Content: o.proposal.Content})
 	if o.proposal.Redefines() {
 		return e.redefine(table, o.before, o.after)
 	}

@@ -106,8 +106,10 @@ func (c *Call) DescribeDelta(ctx context.Context, info Info) (_ DeltaTable, err 
 	if err != nil {
 		return described, err
 	}
-	if err := c.m.publish(ctx, log, info.ID); err != nil {
-		return described, err
+	if !info.published {
+		if err := c.m.publish(ctx, log, info.ID); err != nil {
+			return described, err
+		}
 	}
 	snapshot, err := c.m.tableSnapshot(ctx, log, info.Securable)
 	if err != nil {

@@ -160,7 +160,7 @@ func (m *Metastore) deleteFiles(ctx context.Context, dropped *catalog.Securable)
 	if err != nil {
 		return err
 	}
-	if err := m.store.MarkPublished(ctx, dropped.ID, dropped.Version); err != nil {
+	if err := m.store.MarkPublished(dropped.ID, dropped.Version); err != nil {
 		return err
 	}
 	return files.Delete(ctx, m.locate(dropped))

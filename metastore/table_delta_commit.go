@@ -54,7 +54,7 @@ func (w deltaLedger) commitManaged(ctx context.Context, commit *delta.Commit) (c
 			if !w.creates {
 				committed.Version++
 			}
-			e.effects = append(e.effects, store.TableCommit{Table: committed.ID, Version: committed.Version, Content: content}.Hold)
+			e.held = append(e.held, store.TableCommit{Table: committed.ID, Version: committed.Version, Content: content})
 			w.noteOpening(committed)
 			w.put(e, committed)
 			return nil

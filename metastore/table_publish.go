@@ -24,7 +24,7 @@ func (m *Metastore) publish(ctx context.Context, log delta.Log, table catalog.ID
 			return err
 		}
 	}
-	return m.store.MarkPublished(ctx, table, commits[len(commits)-1].Version)
+	return m.store.MarkPublished(table, commits[len(commits)-1].Version)
 }
 
 // publishAll finishes what a crash between deciding and publishing left undone.

@@ -3,14 +3,10 @@ package metastore
 import (
 	"context"
 	"errors"
-	"iter"
 	"log/slog"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
@@ -70,52 +66,6 @@ func (m *Metastore) StartUpkeep(compact Compactor) error {
 	m.background.queue.PeriodicJobs().Add(river.NewPeriodicJob(river.PeriodicInterval(m.config.Upkeep.Interval),
 		func() (river.JobArgs, *river.InsertOpts) { return surveyJob{}, new(upkeepOptions) }, nil))
 	return m.background.queue.Queues().Add(upkeepQueue, river.QueueConfig{MaxWorkers: 1})
-}
-
-// surveyTables queues a job for each managed table that has changed, or is due for a vacuum. It reads no storage.
-func (m *Metastore) surveyTables(ctx context.Context) error {
-	snapshot, err := m.store.Current()
-	if err != nil {
-		return err
-	}
-	type state struct {
-		compacted int64
-		due       bool
-	}
-	var id catalog.ID
-	var row state
-	states := map[catalog.ID]state{}
-	rows, _ := m.config.Pool.Query(ctx, `SELECT id::text, compacted, vacuumed_at < now() - $1::interval FROM table_upkeep`,
-		m.config.Upkeep.Interval*intervalsPerVacuum) // ForEachRow returns the error
-	if _, err := pgx.ForEachRow(rows, []any{&id, &row.compacted, &row.due}, func() error { states[id] = row; return nil }); err != nil {
-		return err
-	}
-	var jobs []river.InsertManyParams
-	for table := range managedTables(snapshot) {
-		last, known := states[table.ID]
-		if delete(states, table.ID); !known || last.due || last.compacted != table.Version {
-			jobs = append(jobs, river.InsertManyParams{Args: upkeepJob{table.ID, !known || last.due}, InsertOpts: new(upkeepOptions)})
-		}
-	}
-	if _, err := m.exec(ctx, `DELETE FROM table_upkeep WHERE id::text = ANY($1)`, slices.Collect(maps.Keys(states))); err != nil || jobs == nil {
-		return err
-	}
-	_, err = m.background.queue.InsertMany(ctx, jobs)
-	return err
-}
-
-func managedTables(snapshot *catalog.Snapshot) iter.Seq[*catalog.Object] {
-	return func(yield func(*catalog.Object) bool) {
-		for container := range snapshot.Children(snapshot.Root(), catalog.Catalog, "") {
-			for schema := range snapshot.Children(container, catalog.Schema, "") {
-				for table := range snapshot.Children(schema, catalog.Table, "") {
-					if table.Kind == catalog.Table && !table.External && !table.Builtin && !yield(table) {
-						return
-					}
-				}
-			}
-		}
-	}
 }
 
 func (m *Metastore) keepUp(ctx context.Context, job upkeepJob) (err error) {

@@ -27,6 +27,8 @@ type edit struct {
 	tx pgx.Tx
 	// effects commit in the same transaction, if the change is accepted.
 	effects []func(context.Context, pgx.Tx) error
+	// held are the table commits that it decides.
+	held []store.TableCommit
 	// audited are the records of this change: the action itself, then any that it entails.
 	audited []action
 }
@@ -68,6 +70,7 @@ func (m *Metastore) commitBatch(changes []*pendingChange) (struct{}, error) {
 				continue
 			}
 			batch.Accept(e.draft)
+			batch.Hold(e.held...)
 			for _, effect := range e.effects {
 				if err := effect(ctx, batch.Tx); err != nil {
 					return err

@@ -3,6 +3,7 @@ package datatype
 import (
 	"encoding/json"
 	"fmt"
+	"sync"
 
 	"tarn/internal/errs"
 )
@@ -93,23 +94,30 @@ func jsonDepth(valid []byte) (deepest int) {
 	return deepest
 }
 
+// fixedNames has the types whose names hold no number.
+var fixedNames = sync.OnceValue(func() map[string]Type {
+	types := map[string]Type{}
+	for kind, spelling := range spellings {
+		if t := (Type{Kind: Kind(kind)}); t.Kind != KindDecimal && t.Kind <= KindTimestamp || t.Kind == KindVariant {
+			types[spelling.json] = t
+		}
+	}
+	for from := Year; from <= Second; from++ {
+		for to := from; to <= Second && (from > Month || to <= Month); to++ {
+			types[Interval(from, to).String()] = Interval(from, to)
+		}
+	}
+	return types
+})
+
 func named(name string) (Type, error) {
+	if t, ok := fixedNames()[name]; ok {
+		return t, nil
+	}
 	var first, second int
 	scans := func(format string, targets ...any) bool {
 		_, err := fmt.Sscanf(name, format, targets...)
 		return err == nil
-	}
-	for kind, spelling := range spellings {
-		if t := (Type{Kind: Kind(kind)}); spelling.json == name && (t.Kind != KindDecimal && t.Kind <= KindTimestamp || t.Kind == KindVariant) {
-			return t, nil
-		}
-	}
-	for from := Year; from <= Second; from++ {
-		for to := from; to <= Second; to++ {
-			if t := Interval(from, to); t.String() == name && (from > Month || to <= Month) {
-				return t, nil
-			}
-		}
 	}
 	switch {
 	case scans("decimal(%d,%d)", &first, &second):

@@ -16,7 +16,8 @@ import (
 
 const (
 	bodyCacheBytes = 128 << 20
-	bodyOverhead   = 256
+	// A decoded body takes about this much besides its text, and so does each of its columns.
+	bodyOverhead, columnOverhead = 768, 96
 )
 
 // ErrSuperseded means that a snapshot's body has since been replaced. The operation starts again on a
@@ -31,7 +32,9 @@ type cachedBody struct {
 func newBodyCache() memo.Cache[catalog.ID, cachedBody] {
 	return otter.Must(&otter.Options[catalog.ID, cachedBody]{
 		MaximumWeight: bodyCacheBytes,
-		Weigher:       func(_ catalog.ID, cached cachedBody) uint32 { return uint32(cached.size + bodyOverhead) },
+		Weigher: func(_ catalog.ID, cached cachedBody) uint32 {
+			return uint32(cached.size + bodyOverhead + columnOverhead*len(cached.body.Columns))
+		},
 	})
 }
 

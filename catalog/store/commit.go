@@ -29,6 +29,8 @@ type Batch struct {
 	snapshot *catalog.Snapshot
 	records  map[catalog.ID]catalog.Record
 	bodies   map[catalog.ID]*catalog.Body
+	// statements go to Postgres in one round trip, at the end.
+	statements pgx.Batch
 }
 
 // Edit starts a draft on the newest snapshot plus the batch's earlier changes.
@@ -61,7 +63,7 @@ func (s *Store) Commit(fill func(context.Context, *Batch) error) error {
 	if err != nil {
 		return postgres.Translate(err)
 	}
-	batch := &Batch{tx, s, base.snapshot, map[catalog.ID]catalog.Record{}, map[catalog.ID]*catalog.Body{}}
+	batch := &Batch{Tx: tx, store: s, snapshot: base.snapshot, records: map[catalog.ID]catalog.Record{}, bodies: map[catalog.ID]*catalog.Body{}}
 	next := head{base.version + 1, string(catalog.NewID())}
 	if err := fill(ctx, batch); err != nil {
 		return err
@@ -90,10 +92,10 @@ func (s *Store) lock(ctx context.Context) (pgx.Tx, head, error) {
 }
 
 func (b *Batch) write(ctx context.Context, before *catalog.Snapshot, next head) error {
-	var statements pgx.Batch
+	statements := &b.statements
 	changes := make([]change, 0, len(b.records))
 	for id, record := range b.records {
-		queueHistory(&statements, next.version, before.Record(id), record)
+		queueHistory(statements, next.version, before.Record(id), record)
 		if record == nil {
 			changes = append(changes, change{ID: id})
 			statements.Queue(`DELETE FROM records WHERE id = $1`, id)
@@ -118,13 +120,13 @@ func (b *Batch) write(ctx context.Context, before *catalog.Snapshot, next head) 
 			return err
 		}
 		statements.Queue(`INSERT INTO bodies VALUES ($1, $2)`, revision, document)
-		queueSearchText(&statements, revision, body)
+		queueSearchText(statements, revision, body)
 		b.store.bodies.Set(revision, cachedBody{body, len(document)})
 	}
 	statements.Queue(`INSERT INTO catalog_changes VALUES ($1, $2, $3)`, next.version, next.batch, changes)
 	statements.Queue(`DELETE FROM catalog_changes WHERE version = $1`, next.version-keptChanges)
 	statements.Queue(`UPDATE catalog_head SET version = $1, batch_id = $2`, next.version, next.batch)
-	return b.Tx.SendBatch(ctx, &statements).Close()
+	return b.Tx.SendBatch(ctx, statements).Close()
 }
 
 // settle finds out what became of a batch whose COMMIT got no good reply. Holding the lock again proves

@@ -14,7 +14,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"tarn/catalog"
@@ -27,12 +26,13 @@ const reloadTimeout = 5 * time.Minute
 
 // Store is one replica's view of the catalog.
 type Store struct {
-	pool      *pgxpool.Pool
-	checks    *batch.Queue[struct{}, *state]
-	bodies    memo.Cache[catalog.ID, cachedBody]
-	advancing sync.Mutex
-	current   atomic.Pointer[state]
-	reloads   atomic.Int64
+	pool         *pgxpool.Pool
+	checks       *batch.Queue[struct{}, *state]
+	publications *batch.Queue[TableCommit, struct{}]
+	bodies       memo.Cache[catalog.ID, cachedBody]
+	advancing    sync.Mutex
+	current      atomic.Pointer[state]
+	reloads      atomic.Int64
 }
 
 // head identifies a version of the catalog.
@@ -58,6 +58,7 @@ func New(pool *pgxpool.Pool) *Store {
 	s := &Store{pool: pool, bodies: newBodyCache()}
 	s.current.Store(&state{head: head{version: -1}})
 	s.checks = batch.NewQueue(math.MaxInt, s.check)
+	s.publications = batch.NewQueue(math.MaxInt, s.markPublished)
 	return s
 }
 
@@ -147,35 +148,26 @@ func (s *Store) replay(ctx context.Context, from *state) (*state, error) {
 	return next, rows.Err()
 }
 
-func (s *Store) reload(ctx context.Context) (*state, error) {
-	draft := new(catalog.Snapshot).Edit()
-	loaded := &state{snapshot: draft.Snapshot}
-	options := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
-	return loaded, pgx.BeginTxFunc(ctx, s.pool, options, func(tx pgx.Tx) error {
-		if err := tx.QueryRow(ctx, selectHead).Scan(&loaded.version, &loaded.batch); err != nil {
-			return err
-		}
-		var row change
-		rows, _ := tx.Query(ctx, `SELECT id::text, type, document FROM records`) // ForEachRow returns the error
-		_, err := pgx.ForEachRow(rows, []any{&row.ID, &row.Type, (*[]byte)(&row.Document)}, func() error {
-			return row.apply(draft)
-		})
-		return err
-	})
-}
-
 func (c change) apply(draft *catalog.Draft) error {
 	if c.Type == "" {
 		draft.Delete(c.ID)
 		return nil
 	}
+	record, err := c.record()
+	if err == nil {
+		draft.Put(record)
+	}
+	return err
+}
+
+func (c change) record() (catalog.Record, error) {
 	record, err := catalog.NewRecord(c.Type)
 	if err == nil {
 		err = json.Unmarshal(c.Document, record)
 	}
 	if err != nil {
-		return fmt.Errorf("decode record %s: %w", c.ID, err)
+		return nil, fmt.Errorf("decode record %s: %w", c.ID, err)
 	}
-	draft.Put(record)
-	return nil
+	catalog.Compact(record)
+	return record, nil
 }

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,10 +18,11 @@ type TableCommit struct {
 	Content []byte
 }
 
-// Hold keeps a commit, as part of tx, until it is published.
-func (c TableCommit) Hold(ctx context.Context, tx pgx.Tx) error {
-	_, err := tx.Exec(ctx, `INSERT INTO unpublished_commits VALUES ($1, $2, $3)`, c.Table, c.Version, c.Content)
-	return err
+// Hold keeps commits, as part of the batch, until they are published.
+func (b *Batch) Hold(commits ...TableCommit) {
+	for _, c := range commits {
+		b.statements.Queue(`INSERT INTO unpublished_commits VALUES ($1, $2, $3)`, c.Table, c.Version, c.Content)
+	}
 }
 
 // Unpublished returns a table's held commits, oldest first.
@@ -37,8 +40,22 @@ func (s *Store) TablesWithUnpublished(ctx context.Context) ([]catalog.ID, error)
 	return tables, postgres.Translate(err)
 }
 
-// MarkPublished lets go of a table's commits up to and including version.
-func (s *Store) MarkPublished(ctx context.Context, table catalog.ID, version int64) error {
-	_, err := s.pool.Exec(ctx, `DELETE FROM unpublished_commits WHERE table_id = $1 AND version <= $2`, table, version)
+// MarkPublished lets go of a table's commits up to and including version, in a transaction shared with other callers.
+func (s *Store) MarkPublished(table catalog.ID, version int64) error {
+	_, err := s.publications.Do(TableCommit{Table: table, Version: version})
 	return postgres.Translate(err)
+}
+
+func (s *Store) markPublished(commits []TableCommit) (struct{}, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), postgres.Timeout)
+	defer cancel()
+	// One order for all keeps two replicas from waiting for each other.
+	slices.SortFunc(commits, func(a, b TableCommit) int {
+		return cmp.Or(cmp.Compare(a.Table, b.Table), cmp.Compare(a.Version, b.Version))
+	})
+	var statements pgx.Batch
+	for _, c := range commits {
+		statements.Queue(`DELETE FROM unpublished_commits WHERE table_id = $1 AND version <= $2`, c.Table, c.Version)
+	}
+	return struct{}{}, s.pool.SendBatch(ctx, &statements).Close()
 }

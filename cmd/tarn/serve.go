@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -95,8 +94,7 @@ func (o *serveOptions) serve(ctx context.Context, ready func(url string) error) 
 	if o.upkeepInterval < 0 {
 		return errors.New("--upkeep-interval cannot be negative")
 	}
-	// The heap is small and requests churn it, so the default of 100 would spend a tenth of the time collecting.
-	debug.SetGCPercent(400)
+	go paceCollector(ctx)
 	if o.dataDir, err = filepath.Abs(o.dataDir); err != nil {
 		return err
 	}

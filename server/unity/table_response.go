@@ -1,9 +1,11 @@
 package unity
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"strconv"
+	"sync"
 
 	api "tarn/openapi/unityapi"
 )
@@ -15,36 +17,48 @@ type (
 	tableListResponse api.TableList
 )
 
-func appendTable(out []byte, table api.TableInfo) []byte {
-	rest, _ := json.Marshal(struct { // plain data always encodes
-		api.TableInfo
+// buffers spare a page of tables most of its garbage.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func writeTable(out *bytes.Buffer, table *api.TableInfo) {
+	out.WriteString(`{"columns":`)
+	out.Write(table.Columns)
+	rest := out.Len()
+	_ = json.NewEncoder(out).Encode(struct { // plain data always encodes
+		*api.TableInfo
 		Columns bool `json:"columns,omitempty"` // hides the real field
 	}{TableInfo: table})
-	out = append(append(out, `{"columns":`...), table.Columns...)
-	return append(append(out, ','), rest[1:]...)
+	out.Bytes()[rest] = ','     // was the opening brace
+	out.Truncate(out.Len() - 1) // the newline
 }
 
 func (t tableResponse) VisitGetTableResponse(w http.ResponseWriter) error {
-	return writeJSON(w, appendTable(make([]byte, 0, len(t.Columns)+1024), api.TableInfo(t)))
+	return writeJSON(w, func(out *bytes.Buffer) { writeTable(out, (*api.TableInfo)(&t)) })
 }
 
 func (l tableListResponse) VisitListTablesResponse(w http.ResponseWriter) error {
-	out := []byte(`{"tables":[`)
-	for i, table := range l.Tables {
-		if i > 0 {
-			out = append(out, ',')
+	return writeJSON(w, func(out *bytes.Buffer) {
+		out.WriteString(`{"tables":[`)
+		for i := range l.Tables {
+			if i > 0 {
+				out.WriteByte(',')
+			}
+			writeTable(out, &l.Tables[i])
 		}
-		out = appendTable(out, table)
-	}
-	if out = append(out, ']'); l.NextPageToken != "" { // a token is plain ASCII
-		out = strconv.AppendQuote(append(out, `,"next_page_token":`...), l.NextPageToken)
-	}
-	return writeJSON(w, append(out, '}'))
+		if out.WriteByte(']'); l.NextPageToken != "" { // a token is plain ASCII
+			out.WriteString(`,"next_page_token":` + strconv.Quote(l.NextPageToken))
+		}
+		out.WriteByte('}')
+	})
 }
 
-func writeJSON(w http.ResponseWriter, content []byte) error {
+func writeJSON(w http.ResponseWriter, encode func(*bytes.Buffer)) error {
+	out := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(out)
+	out.Reset()
+	encode(out)
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(content)))
-	_, _ = w.Write(content) // if this fails, the client has gone
+	w.Header().Set("Content-Length", strconv.Itoa(out.Len()))
+	_, _ = w.Write(out.Bytes()) // if this fails, the client has gone
 	return nil
 }
