@@ -10,6 +10,7 @@ import (
 
 	"tarn/catalog"
 	"tarn/dialect/analyze"
+	"tarn/internal/errs"
 	"tarn/metastore"
 )
 
@@ -54,6 +55,9 @@ func (x *execution) openTable(ctx context.Context, name catalog.Name) (*analyze.
 		return nil, err
 	}
 	table := x.relation(name, readable.Columns, rows)
+	if len(table.Columns) == 0 {
+		return nil, errs.Invalidf("DELTA_READ_TABLE_WITHOUT_COLUMNS", "The table %s has no columns yet. COPY INTO with mergeSchema, or tarn load, gives it some.", name.SQL())
+	}
 	x.allowHot(ctx, table)
 	enforced, err := readable.Permit.Enforced(table.Columns)
 	for _, protection := range enforced {

@@ -44,13 +44,20 @@ func (e *Engine) Load(ctx context.Context, call *metastore.Call, name catalog.Na
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "upload")
 	loaded := Loaded{Created: write.Columns == nil, Columns: write.Columns}
-	source, err := e.openUpload(ctx, path, content, options, write.Columns)
+	if len(loaded.Columns) == 0 {
+		loaded.Columns = nil
+	}
+	source, err := e.openUpload(ctx, path, content, options, loaded.Columns)
 	if err != nil {
 		return loaded, write.Fail(uploadError(err, path))
 	}
-	if loaded.Created {
-		loaded.Columns = source.Columns
-		if err := write.Define(format.Definition{Columns: source.Columns}); err != nil {
+	if loaded.Columns == nil {
+		var definition format.Definition
+		if !loaded.Created {
+			definition = write.Definition()
+		}
+		loaded.Columns, definition.Columns = source.Columns, source.Columns
+		if err := write.Define(definition); err != nil {
 			return loaded, write.Fail(err)
 		}
 	}

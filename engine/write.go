@@ -58,7 +58,7 @@ func (x *execution) createTable(ctx context.Context, name catalog.Name, create *
 	case create.Query != nil && (create.Columns != nil || !create.Rules.IsZero()):
 		return errs.Unsupportedf("Listing columns in CREATE TABLE … AS SELECT")
 	}
-	definition.Rules, definition.Format = create.Rules, create.Format
+	definition.Rules, definition.Format, definition.Schemaless = create.Rules, create.Format, create.Location == ""
 	return x.call.Retrying(ctx, name, func() error {
 		write, err := x.beginTable(ctx, name, create.Location, create.OrReplace)
 		if err == nil {

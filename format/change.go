@@ -17,6 +17,8 @@ type Definition struct {
 	Comment     string
 	Properties  map[string]string
 	Rules       catalog.TableRules
+	// Schemaless lets a Delta table have no columns until a write gives it some.
+	Schemaless bool
 	// Reclusters says that properties without clustering columns mean none.
 	Reclusters bool
 	// Renamed holds the earlier name of a column, by its new one.

@@ -25,6 +25,13 @@ func (b binding) hidden() bool {
 	return ok && column.metadata
 }
 
+// carry passes a binding's value on, and keeps it hidden if it is.
+func (p *Project) carry(b binding) *Column {
+	column := p.add(b.name, b.value)
+	column.metadata = b.hidden()
+	return column
+}
+
 func (a *analyzer) fileFunction(node *syntax.Call, field string, s *scope) Expr {
 	if len(node.Args) > 0 || node.Named != nil || node.Over != nil {
 		panic(a.errorf(node, "WRONG_NUM_ARGS", "%s takes no arguments.", quote(node.Name...)))

@@ -102,7 +102,7 @@ func (m *modifier) join(visible Plan) Plan {
 	source, bindings := m.relation(m.node.Source, nil, nil)
 	marked := &Project{Input: source}
 	for _, b := range bindings {
-		b.value = marked.add(b.name, b.value)
+		b.value = marked.carry(b)
 		m.origin = append(m.origin, b)
 	}
 	m.present = marked.add("", boolean(true))
@@ -137,7 +137,7 @@ func (m *modifier) chooseClauses(chosen *Project) {
 	m.clause, m.locator = chosen.add("", number), chosen.add("", m.locator)
 	for _, side := range [][]binding{m.target, m.origin} {
 		for i, b := range side {
-			side[i].value = chosen.add(b.name, b.value)
+			side[i].value = chosen.carry(b)
 		}
 	}
 }
@@ -164,7 +164,7 @@ func (m *modifier) assignAll(number int, clause syntax.Clause) {
 func (m *modifier) assignStar(number int, clause syntax.Clause) {
 	source := m.scope(syntax.OnlyInSource)
 	for _, b := range m.origin {
-		if m.node.Evolve && datatype.FieldIndex(m.Columns, b.name) < 0 {
+		if m.node.Evolve && !b.hidden() && datatype.FieldIndex(m.Columns, b.name) < 0 {
 			m.Columns = append(m.Columns, datatype.Field{Name: b.name, Type: b.value.Type().Unconstrained()})
 		}
 	}

@@ -19,13 +19,15 @@ const maxKeys = 10 * catalog.MaxColumns
 type Walker struct {
 	// Strings, if set, takes in a string, which is otherwise just text.
 	Strings func(s *Shape, text string)
+	// BadName is the fault of a key that was passed over because it cannot be a name.
+	BadName error
 
 	spark   bool
 	keys    int
 	scratch []byte
 }
 
-// Add takes in a record. Keys that cannot be names are passed over.
+// Add takes in a record.
 func (w *Walker) Add(s *Shape, record *fastjson.Value) error {
 	if w.add(s, record, 0); s.Seen&opaque != 0 || w.keys > maxKeys {
 		return errs.Limitf("The records may have at most %d different keys. Give their schema, with a MAP for objects of many keys.", catalog.MaxColumns)
@@ -66,7 +68,11 @@ func (w *Walker) addObject(s *Shape, object *fastjson.Object, depth int) {
 			w.add(&known.Shape, member, depth+1)
 		case w.spark:
 			w.add(s.field(string(key), string(key)), member, depth+1)
-		case w.keys <= maxKeys && catalog.CheckName("column", string(key), "") == nil:
+		case w.keys <= maxKeys:
+			if err := catalog.CheckName("column", string(key), ""); err != nil {
+				w.BadName = err
+				return
+			}
 			w.keys++
 			w.add(s.Field(string(key)), member, depth+1)
 		}

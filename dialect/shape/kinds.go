@@ -44,10 +44,25 @@ func OfText(text string) Kinds {
 	return kinds
 }
 
-// OfNumber is [OfText] for what JSON says is a number.
-func OfNumber(text string) Kinds {
-	kinds, _, _ := classify(text, true)
-	return kinds
+// Admits reports whether a value is of these kinds, if it converts to their type at all. Literal marks one that JSON does not quote.
+func (k Kinds) Admits(text string, literal bool) bool {
+	if k&Date != 0 && k&Text == 0 { // reading it twice would take a tenth of the time
+		return !literal && spelledAsMoment(text)&k != 0
+	}
+	kinds, _, _ := classify(text, literal)
+	return kinds&^k == 0
+}
+
+func spelledAsMoment(text string) Kinds {
+	const dateLength, minutesLength = 10, 16
+	switch {
+	case len(text) < dateLength || text[4] != '-' || text[7] != '-':
+	case len(text) == dateLength:
+		return Date
+	case len(text) >= minutesLength:
+		return Time
+	}
+	return 0
 }
 
 // Within returns the kinds of the values that would leave the inferred type t as it is.
@@ -70,15 +85,11 @@ func Within(t datatype.Type) Kinds {
 }
 
 func classify(text string, isNumber bool) (_ Kinds, whole, scale int) {
-	const dateLength, minutesLength = 10, 16
-	if len(text) >= dateLength && text[4] == '-' && text[7] == '-' && !isNumber {
-		switch _, err := ExactMoment(text, datatype.Timestamp, time.UTC); {
-		case err == nil && len(text) == dateLength:
-			return Date, 0, 0
-		case err == nil && len(text) >= minutesLength:
-			return Time, 0, 0
+	if kinds := spelledAsMoment(text); kinds != 0 && !isNumber {
+		if _, err := ExactMoment(text, datatype.Timestamp, time.UTC); err != nil {
+			return Text, 0, 0
 		}
-		return Text, 0, 0
+		return kinds, 0, 0
 	}
 	if unsigned := strings.TrimPrefix(text, "-"); unsigned != "" && unsigned[0] > '9' {
 		switch {

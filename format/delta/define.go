@@ -101,7 +101,7 @@ func neededFeatures(d format.Definition, properties map[string]string) (names []
 
 // checkColumns refuses what Delta cannot store.
 func checkColumns(d format.Definition) error {
-	if len(d.Columns) == 0 {
+	if len(d.Columns) == 0 && (!d.Schemaless || d.PartitionBy != nil) {
 		return errs.Invalidf("DELTA_EMPTY_SCHEMA", "A table needs at least one column.")
 	}
 	for _, column := range d.Columns {
@@ -123,7 +123,7 @@ func checkColumns(d format.Definition) error {
 			seen[i] = true
 		}
 	}
-	if len(seen) == len(d.Columns) {
+	if len(seen) > 0 && len(seen) == len(d.Columns) {
 		return errs.Invalidf("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "A table needs a column besides its partition columns.")
 	}
 	return nil

@@ -134,7 +134,7 @@ func (s *Snapshot) describeColumns(table *format.Table) error {
 		}
 		table.Columns[i].Partition = true
 	}
-	if !slices.ContainsFunc(table.Columns, func(column format.Column) bool { return !column.Partition }) {
+	if len(table.Columns) > 0 && !slices.ContainsFunc(table.Columns, func(column format.Column) bool { return !column.Partition }) {
 		return errs.Unsupportedf("A Delta table with no columns besides its partition columns")
 	}
 	return nil

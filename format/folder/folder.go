@@ -15,6 +15,7 @@ import (
 	"tarn/catalog"
 	"tarn/catalog/datatype"
 	"tarn/dialect/analyze"
+	"tarn/dialect/syntax"
 	"tarn/format"
 	"tarn/format/record"
 	"tarn/internal/errs"
@@ -127,12 +128,21 @@ func (f Folder) Describe(ctx context.Context, spec Spec, files []storage.Entry) 
 
 func (s *Settings) job() record.Job {
 	job := record.Job{
-		Options: s.text, Mode: s.mode, Rescues: s.rescued != "", Corrupt: s.corrupt, Whole: s.Use >= Stream,
+		Options: s.text, Mode: s.mode, Rescues: s.rescued != "", Whole: s.Use >= Stream,
 		Advice: record.Advice{
 			Encoding: "Name the file's encoding with the option encoding, such as 'windows-1252'.",
 			Title:    "If a title stands above the header, pass over it with the option skipRows.",
 			Quote:    `If the file writes a quote as \", set the option escape.`,
 		},
+	}
+	// A column of that name that is only inferred is the files' own.
+	if datatype.FieldIndex(s.Columns, s.corrupt) >= 0 || slices.ContainsFunc(s.hints, func(hint syntax.Hint) bool { return hint.Path[0] == s.corrupt }) {
+		job.Corrupt = s.corrupt
+	}
+	if job.Mode == "" {
+		if job.Mode = record.Fail; job.Rescues || job.Corrupt != "" {
+			job.Mode = record.Keep
+		}
 	}
 	if s.Use != AsTable {
 		job.Advice.Malformed = "To keep such values aside, set the option rescuedDataColumn."
@@ -158,11 +168,6 @@ func (r *Reading) addColumns(s *Settings, table *format.Table) error {
 	}
 	if r.Job.Columns == nil {
 		return errs.Invalidf("ALL_PARTITION_COLUMNS_NOT_ALLOWED", "The files at %s have no columns besides their partition columns.", r.folder.Name(r.folder.Root))
-	}
-	if r.Job.Mode == "" {
-		if r.Job.Mode = record.Fail; r.Job.Rescues || datatype.FieldIndex(r.Job.Columns, r.Job.Corrupt) >= 0 {
-			r.Job.Mode = record.Keep
-		}
 	}
 	if r.Rescued != "" {
 		add(datatype.Field{Name: r.Rescued, Type: datatype.String}, false)

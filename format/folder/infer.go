@@ -101,9 +101,6 @@ func (r *Reading) infer(ctx context.Context, s *Settings, files []format.File) (
 		return settledFields(datatype.Struct(columns...)), err
 	}
 	job, surveyed := r.Job, files
-	if job.Mode == "" && !job.Rescues && datatype.FieldIndex(s.Target, job.Corrupt) < 0 && s.hints == nil && len(s.Columns) == 0 {
-		job.Mode = record.Fail
-	}
 	if s.Guesses && s.Format != record.Avro && format.TotalSize(files) > wholeSample {
 		job.SampleBytes, surveyed = sampleBytes, spread(files, sampleFiles)
 	} else if s.Guesses && s.Format != record.Avro {

@@ -88,7 +88,7 @@ func (c *column) addText(text string) (fits bool) {
 			c.builder.AppendNull()
 			return true
 		}
-		c.outgrown = c.outgrown || c.within != 0 && shape.OfText(plain)&^c.within != 0
+		c.outgrown = c.outgrown || c.within != 0 && !c.within.Admits(plain, false)
 	}
 	return c.addPlain(plain, text)
 }
@@ -152,9 +152,12 @@ func (c *column) addString(text string) (fits bool) {
 			c.refuse(text, errBase64)
 		}
 		return err == nil && c.addPlain(borrowed(data), text)
-	case c.job.Format == XML || c.job.InfersTimes && (c.unseen || c.t.IsDatetime() && text != ""):
+	case c.job.Format == XML || c.job.InfersTimes && (c.unseen || c.t.IsDatetime() && trimmed(text) != ""):
 	case c.t.Kind == datatype.KindString:
 		c.unseen = false
+	case trimmed(text) == "" && c.t.Kind != datatype.KindVariant: // only in CSV is that NULL
+		c.refuse(text, shape.ErrSpelling)
+		return false
 	default:
 		c.outgrown = c.outgrown || c.within != 0
 	}
@@ -168,7 +171,7 @@ var (
 
 // addLiteral takes JSON's number, true or false.
 func (c *column) addLiteral(text string) (fits bool) {
-	c.outgrown = c.outgrown || c.unseen || c.within != 0 && shape.OfNumber(text)&^c.within != 0
+	c.outgrown = c.outgrown || c.unseen || c.within != 0 && !c.within.Admits(text, true)
 	if c.t.Kind == datatype.KindTimestamp && c.job.Format == JSON { // Spark takes it for seconds since 1970
 		if seconds, err := strconv.ParseInt(text, 10, 36); err == nil { // more would be milliseconds
 			return c.addPlain(time.Unix(seconds, 0).UTC().Format(time.RFC3339), text)

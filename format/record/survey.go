@@ -132,6 +132,8 @@ func (s *surveyor) readFile(ctx context.Context, from *source) error {
 		case r.object != nil:
 			if err := s.walker.Add(&s.Shape, r.object); err != nil {
 				return err
+			} else if s.walker.BadName != nil && from.job.Mode == Fail && !from.job.Rescues {
+				return complainf(from.job.Advice.Malformed, "a key is empty, too long or holds a control character, so it cannot name a column")
 			}
 		default:
 			s.addFields(r.fields, places, from.line)

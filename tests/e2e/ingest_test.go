@@ -80,6 +80,8 @@ func TestReadFilesInEveryFormat(t *testing.T) {
 	l.expect("SELECT length(a) FROM read_files('$LAKE/v/*5', format => 'text', wholeText => true) AS t(a)", "5")
 	l.expect("SELECT length, length(content), modificationTime = _metadata.file_modification_time FROM binaryFile.`$LAKE/v/2025`", "5 | 5 | true", "0 | 0 | true")
 	l.fails("SELECT * FROM read_files('$LAKE/v', format => 'orc')", "format ORC")
+	l.expect(`CREATE TABLE m (value STRING); MERGE WITH SCHEMA EVOLUTION INTO m USING read_files('$LAKE/v/2025/*.txt') s ON s._metadata.file_name = m.value
+		WHEN NOT MATCHED THEN INSERT *; SELECT * FROM m`, "four")
 	l.fails("SELECT input_file_name()", "read by path")
 }
 
@@ -141,6 +143,9 @@ func TestCopyInto(t *testing.T) {
 	l.sql("CREATE TABLE IF NOT EXISTS schemaless")
 	l.fails("SELECT * FROM schemaless", "no columns")
 	l.expect("COPY INTO schemaless FROM '$LAKE/p' FILEFORMAT = PARQUET COPY_OPTIONS ('mergeSchema' = 'true'); SELECT * FROM schemaless", "1 | 1")
+	l.write("odd.csv", "Order ID,_corrupt_record\n1,kept\n")
+	l.expect("CREATE TABLE odd; COPY INTO odd FROM '$LAKE/odd.csv' FILEFORMAT = CSV FORMAT_OPTIONS ('header' = 'true') COPY_OPTIONS ('mergeSchema' = 'true'); "+
+		"SELECT `Order ID`, _corrupt_record FROM odd", "1 | kept")
 	l.expect("CREATE TABLE ice (n BIGINT) USING ICEBERG; COPY INTO ice FROM '$LAKE/p' FILEFORMAT = PARQUET COPY_OPTIONS ('mergeSchema' = 'true'); "+
 		"COPY INTO ice FROM '$LAKE/p' FILEFORMAT = PARQUET; SELECT * FROM ice", "1 | 1")
 	l.fails("CREATE TABLE outside (n INT, k INT) LOCATION '$LAKE/outside'; COPY INTO outside FROM '$LAKE/p' FILEFORMAT = PARQUET", "external Delta table")
