@@ -21,7 +21,7 @@ var (
 
 // ExactInteger reads a whole number of some bits.
 func ExactInteger(text string, bits int) (int64, error) {
-	if short, err := strconv.Atoi(text); err == nil && short<<(64-bits)>>(64-bits) == short { // twice as fast
+	if short, err := strconv.Atoi(text); err == nil && short<<(64-bits)>>(64-bits) == short {
 		return int64(short), nil
 	}
 	whole, err := ExactDecimal(text, datatype.Decimal(datatype.MaxPrecision, 0)) // spreadsheets and data frames write 12 as 12.0
@@ -129,7 +129,7 @@ func anyMoment(text string, zone *time.Location) (micros, offset int64, _ error)
 	return instant.(int64), wallClock.(int64) - instant.(int64), nil
 }
 
-// usualMoment reads the spellings that nearly all files use, five times faster than time.Parse.
+// usualMoment reads the spellings that nearly all files use, which a cast would match with regular expressions.
 func usualMoment(text string, inUTC bool) (micros, offset int64, ok bool) {
 	if len(text) < len(time.DateOnly) || text[4] != '-' || text[7] != '-' {
 		return 0, 0, false

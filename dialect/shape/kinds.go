@@ -46,7 +46,7 @@ func OfText(text string) Kinds {
 
 // Admits reports whether a value is of these kinds, if it converts to their type at all. Literal marks one that JSON does not quote.
 func (k Kinds) Admits(text string, literal bool) bool {
-	if k&Date != 0 && k&Text == 0 { // reading it twice would take a tenth of the time
+	if k&Date != 0 && k&Text == 0 { // converting it will check the rest
 		return !literal && spelledAsMoment(text)&k != 0
 	}
 	kinds, _, _ := classify(text, literal)

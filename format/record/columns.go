@@ -106,7 +106,7 @@ func (c *column) addPlain(plain, written string) (fits bool) {
 	return err == nil
 }
 
-// borrowed is for text that is used up before its bytes change. Copying each value would take a tenth of the time.
+// borrowed is for text that is used up before its bytes change. It saves an allocation for each value.
 func borrowed(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 // addJSON returns, as JSON, what of a value has found no place.

@@ -71,6 +71,8 @@ func (f *jsonFile) skipToRecord() error {
 			switch char := pending[size]; {
 			case char == '[' && !f.inArray, char == ']' && f.inArray:
 				f.inArray, f.byLine = !f.inArray, false
+			case bytes.HasPrefix(pending[size:], []byte(utf8Mark)): // files were joined
+				size += len(utf8Mark) - 1
 			case char > ' ' && char != ',':
 				break passing
 			}

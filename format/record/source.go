@@ -125,12 +125,14 @@ func CheckEncoding(name string) error {
 	return nil
 }
 
+const utf8Mark = "\uFEFF"
+
 var declaredEncoding = regexp.MustCompile(`^<\?xml[^>]*encoding=["']([^"']+)`)
 
 // decode sets the window over a file's text, as UTF-8. A byte-order mark wins over the option. What claims to be
 // UTF-8 passes unchanged, to be checked with its record.
 func (s *source) decode(content io.Reader) error {
-	const headBytes, utf8Mark = 128, "\uFEFF"
+	const headBytes = 128
 	buffered := bufio.NewReaderSize(content, headBytes)
 	head, err := buffered.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {

@@ -133,7 +133,9 @@ func TestTenNewFiles(t *testing.T) {
 			must(t, os.WriteFile(fmt.Sprintf("%s/%s/event-%08d.json", s.Lake, dir, count), fmt.Appendf(nil, `{"id":%d,"kind":"click"}`+"\n", count), 0o600))
 		}
 	}
-	copyInto := func(dir string) string { return fmt.Sprintf("COPY INTO %s FROM '%s/%[1]s' FILEFORMAT = JSON", dir, s.Lake) }
+	copyInto := func(dir string) string {
+		return fmt.Sprintf("COPY INTO %s FROM '%s/%[1]s' FILEFORMAT = JSON", dir, s.Lake)
+	}
 	land("many", *landed)
 	s.Admin.SQL("CREATE TABLE many (id BIGINT, kind STRING); CREATE TABLE few (id BIGINT, kind STRING)")
 	start := time.Now()
