@@ -21,7 +21,7 @@ func (s *Subject) Read(table *catalog.Object) (ReadPermit, error) {
 	if err := s.Require(table, catalog.Select); err != nil {
 		return ReadPermit{}, err
 	}
-	if err := s.RequireOpenLenders(table); err != nil {
+	if err := cmp.Or(s.RequireOpenLenders(table), s.requireStorable(table)); err != nil {
 		return ReadPermit{}, err
 	}
 	return ReadPermit{s.claim(table, catalog.Select), table, s}, nil

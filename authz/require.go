@@ -34,6 +34,11 @@ func (s *Subject) Require(object *catalog.Object, privileges ...catalog.Privileg
 	if missing == nil {
 		return s.guarded(object, privileges...)
 	}
+	if object.Dataset.IsPrivate() && !s.keeps(object) {
+		return cmp.Or(s.RequireSeen(object), errPrivate(object))
+	} else if object.Dataset != nil && slices.Contains(privileges, catalog.Modify) {
+		return s.RequireNoDataset(object)
+	}
 	var lacks, grants []string
 	grantor := "A manager"
 	for _, need := range missing {

@@ -18,6 +18,8 @@ type Subject struct {
 	Principal *catalog.Principal
 	// Guard, if set, has the last word on all that the Require methods and Sees would allow.
 	Guard Guard
+	// Pipeline is set in the subject of a pipeline's update.
+	Pipeline catalog.ID
 
 	snapshot   *catalog.Snapshot
 	now        time.Time
@@ -78,7 +80,7 @@ func (s *Subject) grantedOn(object *catalog.Object) catalog.Privileges {
 		}
 	}
 	if granted.Has(catalog.AllPrivileges) {
-		granted |= object.Kind.Spec().Grantable &^ catalog.OutsideAll
+		granted |= object.Grantable() &^ catalog.OutsideAll
 	}
 	if object.Kind.Spec().Use != 0 {
 		s.containers[object.Securable] = granted
@@ -89,6 +91,9 @@ func (s *Subject) grantedOn(object *catalog.Object) catalog.Privileges {
 // Held is the privileges that the subject holds on object: granted, inherited or owned. It says nothing
 // of USE on the containers.
 func (s *Subject) Held(object *catalog.Object) catalog.Privileges {
+	if object.Dataset.IsPrivate() && s.keeps(object) {
+		return catalog.SetOf(catalog.Select)
+	}
 	held := s.grantedOn(object)
 	for above := object.Container; above != nil && above.Kind != catalog.Metastore; above = above.Container {
 		held |= s.grantedOn(above)
@@ -96,7 +101,7 @@ func (s *Subject) Held(object *catalog.Object) catalog.Privileges {
 	if s.Is(object.Owner) {
 		held |= ^catalog.ExternalUse
 	}
-	return held & object.Kind.Spec().Grantable
+	return held & object.Grantable()
 }
 
 // Need is a privilege on an object.
@@ -142,7 +147,7 @@ func (s *Subject) authority(object *catalog.Object) *catalog.Object {
 
 // Sees reports whether a listing may show object to the subject.
 func (s *Subject) Sees(object *catalog.Object) bool {
-	return s.Knows(object) && (s.Guard == nil || s.Guard.Shows(object))
+	return !object.Dataset.IsPrivate() && s.Knows(object) && (s.Guard == nil || s.Guard.Shows(object))
 }
 
 // Knows reports whether grants and ownership let the subject know that object exists, and read its metadata.

@@ -49,7 +49,7 @@ type Spec struct {
 var (
 	common   = SetOf(Manage, AllPrivileges)
 	inSchema = common | SetOf(UseSchema, CreateTable, CreateVolume, CreateFunction, CreateModel, ExternalUseSchema,
-		Select, Modify, ApplyTag, ReadVolume, WriteVolume, Execute)
+		Select, Modify, Refresh, ApplyTag, ReadVolume, WriteVolume, Execute)
 )
 
 var specs = map[Kind]*Spec{
@@ -122,7 +122,10 @@ func (k Kind) Depth() int {
 // Lower is k as prose spells it.
 func (k Kind) Lower() string { return strings.ToLower(string(k)) }
 
-var kindAliases = map[Kind]Kind{"DATABASE": Schema, "REGISTERED MODEL": Model, "CREDENTIAL": StorageCredential}
+var kindAliases = map[Kind]Kind{
+	"DATABASE": Schema, "REGISTERED MODEL": Model, "CREDENTIAL": StorageCredential,
+	Kind(MaterializedView): Table, Kind(StreamingTable): Table,
+}
 
 // ParseKind reads a kind in any case, with spaces or underscores.
 func ParseKind(text string) (Kind, error) {

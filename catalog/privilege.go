@@ -38,6 +38,7 @@ const (
 	Modify
 	ReadFiles
 	ReadVolume
+	Refresh
 	CanRun
 	Select
 	UseCatalog
@@ -60,7 +61,7 @@ var privilegeNames = []string{
 	Manage: "MANAGE", Modify: "MODIFY", ReadFiles: "READ FILES", ReadVolume: "READ VOLUME", Select: "SELECT",
 	CreateForeignCatalog: "CREATE FOREIGN CATALOG", UseConnection: "USE CONNECTION",
 	UseCatalog: "USE CATALOG", UseSchema: "USE SCHEMA", WriteFiles: "WRITE FILES", WriteVolume: "WRITE VOLUME",
-	CanRun: "RUN", CanView: "VIEW",
+	Refresh: "REFRESH", CanRun: "RUN", CanView: "VIEW",
 }
 
 func (p Privilege) String() string { return privilegeNames[p] }

@@ -70,6 +70,8 @@ type Securable struct {
 	Version int64 `json:"version,omitempty"`
 	// Vacuumed says which versions of a Delta table have lost files, or are about to.
 	Vacuumed Vacuumed `json:"vacuumed,omitzero"`
+	// Dataset is set for a streaming table or materialized view.
+	Dataset *Dataset `json:"dataset,omitempty"`
 	// Loans are those of a shallow clone.
 	Loans []Loan `json:"loans,omitempty"`
 	// CatalogManaged marks a managed table that outside engines may commit to.
@@ -121,6 +123,9 @@ func (s *Securable) keys() []string {
 		return append(slices.Concat(s.pathKeys(), s.loanKeys()), key("dropped", string(s.Parent), s.Name, string(s.ID)))
 	}
 	keys := append(slices.Concat(s.pathKeys(), s.loanKeys()), key("child", string(s.Parent), string(s.Kind.Namespace()), s.Name))
+	if s.Dataset != nil {
+		keys = append(keys, key("dataset", string(s.Dataset.Pipeline), string(s.ID)))
+	}
 	if len(s.Policies) > 0 {
 		keys = append(keys, key("policies", string(s.ID)))
 	}

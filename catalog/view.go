@@ -15,9 +15,11 @@ type Dependencies struct {
 	Functions []string `json:"functions,omitempty"`
 }
 
-// Query is the definition of a view.
+// Query is the definition of a view, or of a table that a pipeline keeps.
 type Query struct {
 	SQL string `json:"sql"`
+	// Statement is all that declares such a table.
+	Statement string `json:"statement,omitempty"`
 	Context
 	// Outputs names the query's columns as they were at first, so that a * does not follow later ones.
 	Outputs []string `json:"outputs,omitempty"`

@@ -174,6 +174,11 @@ func details(info metastore.Info) [][]any {
 		{"Body", info.Routine.Definition},
 		{"Properties", strings.Join(properties, ",")},
 	}
+	if info.Dataset.IsStandalone() {
+		all = append(all, []any{"Refresh Schedule", info.Dataset.Schedule.String()})
+	} else if info.Dataset != nil {
+		all = append(all, []any{"Pipeline", string(info.Dataset.Pipeline)})
+	}
 	all = append(all, foreignDetails(info)...)
 	for _, protection := range info.Attached {
 		if protection.IsFilter() {

@@ -18,6 +18,8 @@ func (x *execution) dispatch(ctx context.Context, parsed syntax.Statement) error
 		return x.cacheSelect(ctx, s)
 	case *syntax.Set:
 		return x.set(s)
+	case syntax.DatasetCommand:
+		return x.datasets(ctx, x.call, x.Statement, s)
 	case syntax.TableCommand:
 		return x.tableCommand(ctx, s)
 	case syntax.SharingCommand:

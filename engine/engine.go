@@ -46,9 +46,10 @@ type Config struct {
 
 // Engine runs statements. It is safe for concurrent use.
 type Engine struct {
-	worker  *worker.Supervisor
-	workDir string
-	queue   *admission.Queue
+	worker   *worker.Supervisor
+	workDir  string
+	datasets DatasetRunner
+	queue    *admission.Queue
 	// hot is nil if it is off.
 	hot *hot.Cache
 }

@@ -33,9 +33,10 @@ func (x *execution) environment(ctx context.Context) *analyze.Environment {
 		OpenPast: func(table *analyze.Table, past catalog.Past) (*analyze.Table, error) {
 			return x.openPast(ctx, table, past)
 		},
-		OpenKafka:  func(options map[string]string) (*analyze.Table, error) { return x.readKafka(ctx, options) },
-		OpenStream: x.streamOpener(ctx),
-		Evaluate:   func(plan analyze.Plan) ([]any, error) { return x.evaluate(ctx, plan) },
+		OpenKafka:    func(options map[string]string) (*analyze.Table, error) { return x.readKafka(ctx, options) },
+		OpenStream:   x.streamOpener(ctx),
+		OpenEventLog: x.openEventLog,
+		Evaluate:     func(plan analyze.Plan) ([]any, error) { return x.evaluate(ctx, plan) },
 	}
 }
 

@@ -42,8 +42,12 @@ func (x *execution) modify(ctx context.Context, name catalog.Name, node *syntax.
 	if err != nil {
 		return err
 	}
+	return x.modifyOpened(ctx, write, table, node, x.environment(ctx))
+}
+
+func (x *execution) modifyOpened(ctx context.Context, write *metastore.TableWrite, table *analyze.Table, node *syntax.Modify, env *analyze.Environment) (err error) {
 	m := &modification{execution: x, verb: node.Verb, write: write, located: withLocator(table), touched: map[int]*touchedRows{}}
-	if m.Modification, err = analyze.Modify(syntax.Source(x.SQL), node, table, m.located, *targetOf(write), x.environment(ctx)); err != nil {
+	if m.Modification, err = analyze.Modify(syntax.Source(x.SQL), node, table, m.located, *targetOf(write), env); err != nil {
 		return err
 	}
 	if m.dir, err = os.MkdirTemp(x.workDir, "modify-"); err != nil {

@@ -26,7 +26,7 @@ func (t *touchedRows) count() int64 {
 
 // findChanges runs the statement's own query, and returns its kept result.
 func (m *modification) findChanges(ctx context.Context, query analyze.Plan) (changes *analyze.Table, err error) {
-	if changes, m.scratch, err = m.writeScratch(ctx, query); changes == nil {
+	if changes, m.scratch, err = m.writeScratch(ctx, query, m.dir); changes == nil {
 		return nil, err
 	}
 	m.total = countWritten(m.scratch)
@@ -35,13 +35,13 @@ func (m *modification) findChanges(ctx context.Context, query analyze.Plan) (cha
 }
 
 // writeScratch keeps a plan's rows, in the columns f0, f1 and so on. There is no table if there are no rows.
-func (m *modification) writeScratch(ctx context.Context, plan analyze.Plan) (*analyze.Table, []format.NewFile, error) {
+func (e *Engine) writeScratch(ctx context.Context, plan analyze.Plan, dir string) (*analyze.Table, []format.NewFile, error) {
 	layout := &format.Table{Scratch: true}
 	for i, field := range analyze.Fields(plan) {
 		field.Name = fmt.Sprint("f", i)
 		layout.Columns = append(layout.Columns, sqlgen.Verbatim(field))
 	}
-	files, err := m.writeFiles(ctx, plan, layout, m.dir)
+	files, err := e.writeFiles(ctx, plan, layout, dir)
 	if err != nil || len(files) == 0 {
 		return nil, nil, err
 	}

@@ -20,7 +20,7 @@ func (m *modification) narrow(ctx context.Context) (analyze.Plan, func(format.Fi
 		return m.Changes, filesRead(m.write, m.Changes), nil
 	}
 	bySource := filesRead(m.write, source.Plan)
-	kept, files, err := m.writeScratch(ctx, source.Plan)
+	kept, files, err := m.writeScratch(ctx, source.Plan, m.dir)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -70,7 +70,7 @@ func (m *modification) patchRequest(ctx context.Context, changes *analyze.Table,
 	if !final || m.total*int64(len(files)) > countRows(files) {
 		values, err := m.NewValues(changes, m.only(files))
 		if err == nil {
-			_, kept, err = m.writeScratch(ctx, values)
+			_, kept, err = m.writeScratch(ctx, values, m.dir)
 		}
 		if positions = nil; err != nil {
 			return request, err

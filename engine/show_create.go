@@ -29,6 +29,8 @@ func (x *execution) showCreate(ctx context.Context, show *syntax.ShowCreate) err
 	switch {
 	case info.Builtin || info.Foreign:
 		return errs.Unsupportedf("SHOW CREATE TABLE for a system table or a foreign table")
+	case info.Dataset != nil:
+		statement = info.Query.Statement
 	case info.Kind == catalog.View:
 		statement = viewStatement(info)
 	default:

@@ -46,8 +46,8 @@ func (c *Call) ExplainAccess(
 		if object.Virtual {
 			return none, errs.BadValuef("An information schema has no grants: it is open to all who see its catalog.")
 		}
-		if grantable := object.Kind.Spec().Grantable; !grantable.Has(privilege) {
-			return none, errs.Invalidf("PRIVILEGE_NOT_APPLICABLE", "%s does not apply to a %s, which takes %s.", privilege, object.Kind.Lower(), grantable)
+		if grantable := object.Grantable(); !grantable.Has(privilege) {
+			return none, errs.Invalidf("PRIVILEGE_NOT_APPLICABLE", "%s does not apply to a %s, which takes %s.", privilege, object.Noun(), grantable)
 		}
 		named, err := identity.Find(c.snapshot, principal)
 		if err != nil {

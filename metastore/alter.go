@@ -63,7 +63,7 @@ func (a Alteration) authorize(v *view, kind catalog.Kind, object *catalog.Object
 	if object.Mirrors() && (a.Name != nil || a.changesBody()) {
 		return v.subject.RequireLocal(object)
 	}
-	forWriters := object.Kind == catalog.Table && (a.Column != "" || a.changesProperties())
+	forWriters := object.Kind == catalog.Table && object.Dataset == nil && (a.Column != "" || a.changesProperties())
 	if forWriters {
 		if err := v.subject.RequireWrite(object); err != nil {
 			return err
@@ -189,6 +189,8 @@ func (e *edit) rename(object *catalog.Object, name catalog.Name) error {
 	moves := name.Parent().String() != object.Container.FullName().String()
 	var err error
 	switch {
+	case object.Dataset != nil:
+		return errs.Unsupportedf("Renaming a %s", object.Noun())
 	case object.Kind.Namespace() != catalog.Table && moves:
 		return errs.Unsupportedf("Moving a %s to another %s", object.Kind.Lower(), object.Container.Kind.Lower())
 	case object.Kind.Namespace() != catalog.Table:
@@ -222,9 +224,9 @@ func (e *edit) transfer(object *catalog.Object, owner string) error {
 	if object.Kind == catalog.Share && principal.ID != object.Owner && !e.subject.IsAdmin() {
 		return errs.Deniedf("Recipients read a share with its owner's rights, so only a metastore admin may change its owner.")
 	}
-	if object.Kind.Spec().OwnersRights && !e.subject.Is(principal.ID) && !e.subject.IsAdmin() {
+	if (object.Kind.Spec().OwnersRights || object.Dataset.IsStandalone()) && !e.subject.Is(principal.ID) && !e.subject.IsAdmin() {
 		return errs.Deniedf("A %s acts with its owner's rights, so only a metastore admin may give it to someone else. "+
-			"You may give it to yourself or to one of your groups.", object.Kind.Lower())
+			"You may give it to yourself or to one of your groups.", object.Noun())
 	}
 	object.Owner = principal.ID
 	return nil

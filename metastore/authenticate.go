@@ -50,6 +50,8 @@ type Request struct {
 	// shift is set for background work, which may have a marker too.
 	shift  shift
 	marker Marker
+	// pipeline is set for a pipeline's update.
+	pipeline catalog.ID
 	// visit is set for a recipient.
 	visit *visit
 }
@@ -96,7 +98,7 @@ func (c *Call) authenticate(snapshot *catalog.Snapshot) error {
 	if err != nil {
 		return c.m.turnAway(c.request, bearer.Principal, err)
 	}
-	c.view = viewFor(snapshot, bearer.Principal, now)
+	c.view = c.request.view(snapshot, bearer.Principal, now)
 	return nil
 }
 
@@ -110,7 +112,13 @@ func (c *Call) reauthenticate(snapshot *catalog.Snapshot) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	return viewFor(snapshot, bearer.Principal, now), nil
+	return c.request.view(snapshot, bearer.Principal, now), nil
+}
+
+func (r *Request) view(snapshot *catalog.Snapshot, principal *catalog.Principal, now time.Time) view {
+	v := viewFor(snapshot, principal, now)
+	v.subject.Pipeline = r.pipeline
+	return v
 }
 
 func viewFor(snapshot *catalog.Snapshot, principal *catalog.Principal, now time.Time) view {

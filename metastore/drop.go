@@ -78,9 +78,12 @@ func (m *Metastore) drop(e *edit, object *catalog.Object, purge bool) {
 		return
 	}
 	for _, inner := range e.snapshot.Contents(object) {
-		e.audited = append(e.audited, objectAction("delete", inner.Kind, inner.FullName()))
-		m.drop(e, inner, purge)
+		if e.snapshot.Object(inner.ID) != nil { // a journal goes with its table
+			e.audited = append(e.audited, objectAction("delete", inner.Kind, inner.FullName()))
+			m.drop(e, inner, purge)
+		}
 	}
+	m.dropJournal(e, object)
 	if object.Kind == catalog.Recipient {
 		e.revokeShares(object)
 	}
@@ -91,7 +94,7 @@ func (m *Metastore) drop(e *edit, object *catalog.Object, purge bool) {
 	}
 	// The record stays, nameless, and keeps its path for as long as its files exist.
 	dropped := object.Clone()
-	dropped.DroppedAt, dropped.Purging = e.now.UTC(), purge || !restorable
+	dropped.DroppedAt, dropped.Purging = e.now.UTC(), purge || !restorable || object.Dataset.IsPrivate()
 	e.draft.Put(dropped)
 	e.effects = append(e.effects, m.schedulePurge(dropped, object.FullName()), m.releasingSlots(`table_id = $1`, dropped.ID))
 }
@@ -135,6 +138,9 @@ func (e *edit) restore(table *catalog.Securable, name catalog.Name) error {
 	restored.Name, restored.Spelling = catalog.Fold(name.Last()), name.Last()
 	if e.snapshot.Principal(restored.Owner) == nil {
 		restored.Owner = e.subject.Principal.ID
+	}
+	if d := restored.Dataset; d != nil && !d.Standalone && e.snapshot.Find(catalog.Pipeline, catalog.Name{string(d.Pipeline)}) == nil {
+		restored.Dataset = nil // as if it had been there when its pipeline was deleted
 	}
 	e.draft.Put(restored)
 	return nil

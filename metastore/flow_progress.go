@@ -146,7 +146,7 @@ func (w *TableWrite) Skip() (err error) {
 	if err := w.checkFlow(); err != nil {
 		return w.Fail(err)
 	}
-	if w.progress.moved() || w.resetsFlows {
+	if w.progress.moved() || w.resetsFlows || w.remarks() {
 		err = w.call.change(w.attempted, func(ctx context.Context, e *edit) error { _, err := w.decide(ctx, e); return err })
 	} else {
 		err = w.call.note(w.attempted, nil)

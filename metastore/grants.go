@@ -130,10 +130,10 @@ func (e *edit) checkGrantable(object *catalog.Object, change GrantChange) error 
 	if object.Virtual {
 		return errs.Unsupportedf("Granting on an information schema, which is open to all who see its catalog,")
 	}
-	grantable := object.Kind.Spec().Grantable
+	grantable := object.Grantable()
 	if wrong := (change.Add | change.Remove) &^ grantable; wrong != 0 {
 		return errs.Invalidf("PRIVILEGE_NOT_APPLICABLE", "%s does not apply to a %s, which takes %s.",
-			wrong, object.Kind.Lower(), cmp.Or(grantable.String(), "none"))
+			wrong, object.Noun(), cmp.Or(grantable.String(), "none"))
 	}
 	if change.Add.Has(catalog.ExternalUseSchema) && !e.subject.Is(object.Ancestor(catalog.Catalog).Owner) {
 		return errs.Deniedf("Only the catalog's owner may grant %s.", catalog.ExternalUseSchema)
@@ -187,7 +187,7 @@ func (v *view) grantsReaching(object *catalog.Object, inherited bool) []Grant {
 	var grants []Grant
 	for on := object; on == object || inherited && on != nil && on.Kind != catalog.Metastore; on = on.Container {
 		for _, grant := range on.Grants {
-			if object.Kind.Spec().Grantable.Has(grant.Privilege) && catalog.Live(grant.Expires, v.now) {
+			if object.Grantable().Has(grant.Privilege) && catalog.Live(grant.Expires, v.now) {
 				grants = append(grants, Grant{grant, v.granteeName(grant.Principal), on})
 			}
 		}

@@ -28,6 +28,8 @@ type icebergCommit struct {
 	decide func(context.Context, *edit) (*catalog.Object, error)
 	// reshaped is set if decide has itself seen to the masks and tags of the columns that change.
 	reshaped bool
+	// query, if set, takes the place of the one that the table is declared with.
+	query *catalog.Query
 	// entailed is audited besides the commit's own action, unless it is zero.
 	entailed action
 
@@ -174,6 +176,7 @@ func (k *icebergCommit) put(ctx context.Context, m *Metastore, e *edit) error {
 	if err != nil {
 		return err
 	}
+	k.body.Query = *cmp.Or(k.query, &before.Query)
 	if k.base != nil && !k.reshaped {
 		if err := e.followIceberg(table, k.base, k.state, before, k.body); err != nil {
 			return err
@@ -191,7 +194,7 @@ func (k *icebergCommit) put(ctx context.Context, m *Metastore, e *edit) error {
 
 // sameDefinition keeps a commit of data from restarting the statements that were analyzed before it.
 func sameDefinition(a, b *catalog.Body) bool {
-	return a.Comment == b.Comment && maps.Equal(a.Properties, b.Properties) && slices.Equal(a.PartitionBy, b.PartitionBy) &&
+	return a.Comment == b.Comment && reflect.DeepEqual(a.Query, b.Query) && maps.Equal(a.Properties, b.Properties) && slices.Equal(a.PartitionBy, b.PartitionBy) &&
 		slices.EqualFunc(a.Columns, b.Columns, func(x, y datatype.Field) bool { return reflect.DeepEqual(x, y) })
 }
 

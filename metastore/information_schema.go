@@ -192,8 +192,16 @@ func tagRows(tags catalog.Tags, prefix ...any) (rows [][]any) {
 	return rows
 }
 
-// Type is a table's or volume's: MANAGED, EXTERNAL, FOREIGN or VIEW. Whatever else has no files counts as a view.
+// Type is [Info.StorageType], or STREAMING_TABLE or MATERIALIZED_VIEW.
 func (i Info) Type() string {
+	if i.Dataset != nil {
+		return i.Dataset.Type.APIName()
+	}
+	return i.StorageType()
+}
+
+// StorageType is a table's or volume's: MANAGED, EXTERNAL, FOREIGN or VIEW. Whatever else has no files counts as a view.
+func (i Info) StorageType() string {
 	switch {
 	case i.Foreign:
 		return "FOREIGN"

@@ -46,8 +46,12 @@ func (c *Call) TraceDefinition(kind catalog.Kind, name catalog.Name, sources []*
 	c.trace = &trace{c.lineageSources(sources), func(s *catalog.Snapshot) *catalog.Object { return s.Find(kind, name) }}
 }
 
-// Trace has the write's sources recorded with its commit.
+// Trace has the write's sources recorded with its commit. Only the first ones count.
 func (w *TableWrite) Trace(sources []*analyze.Source) {
+	if w.traced {
+		return
+	}
+	w.traced = true
 	// That an UPDATE reads its own table says nothing, unless values move within it.
 	kept := slices.DeleteFunc(w.call.lineageSources(sources), func(source lineage.Source) bool {
 		return source.ID == w.table.ID && !slices.ContainsFunc(source.Links, func(link lineage.Link) bool { return link.To != "" })

@@ -20,6 +20,9 @@ var errOvertaken = errs.New(errs.Conflict, "CONCURRENT_MODIFICATION", "Another w
 // Apply moves a change's files into the table and makes it the next version. On failure nothing changes, unless
 // the error's code is OutcomeUnknown. The code Conflict means that the statement may start again.
 func (w *TableWrite) Apply(ctx context.Context, change format.Change) (Info, error) {
+	if w.dataset != nil {
+		w.dataset.metrics = change.Metrics
+	}
 	if change.RemoveAll = change.RemoveAll || w.removeAll; w.changesNothing(change) {
 		return w.call.info(w.table, w.body), w.Skip()
 	}
@@ -87,8 +90,9 @@ func (w *TableWrite) decide(ctx context.Context, e *edit) (table *catalog.Object
 		return nil, err
 	}
 	table = &catalog.Object{Securable: table.Clone(), Container: table.Container}
-	if table.Updated = e.stamp(); w.newBody == nil {
-		return table, nil
+	table.Updated = e.stamp()
+	if err := w.decideDataset(e, table); err != nil || w.newBody == nil {
+		return table, err
 	}
 	table.Loans = withLoans(table.Loans, w.loans)
 	if err := w.reshape(e, table); err != nil {

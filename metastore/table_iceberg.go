@@ -127,6 +127,9 @@ func (w icebergLedger) decideOn(ctx context.Context, commit *iceberg.Commit) (*c
 	}
 	defer leave()
 	decision := &icebergCommit{table: w.table, decide: w.decideIceberg, reshaped: true}
+	if w.dataset != nil {
+		decision.query = w.dataset.query
+	}
 	decision.next = func(base *metadata.Table) (*metadata.Table, error) {
 		latest := commit.Base
 		if base != nil && decision.record.Version != latest.Version {

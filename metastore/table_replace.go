@@ -20,7 +20,7 @@ func (c *Call) replaceTable(ctx context.Context, name catalog.Name, placement Pl
 		case table.Kind == catalog.View:
 			return errNotTable(table, "be replaced by a table")
 		case !table.External && placement.Location.IsZero():
-			return nil
+			return v.subject.RequireNoDataset(table)
 		case !table.External || table.Location != placement.Location:
 			return errs.Invalidf("LOCATION_MISMATCH", "OR REPLACE cannot move %s. Give an external table its own LOCATION and a managed one none, "+
 				"or drop it first.", name.SQL())

@@ -43,6 +43,9 @@ type TableWrite struct {
 	// progress is nil unless the write is a flow's.
 	progress    *Progress
 	resetsFlows bool
+	// dataset is nil unless the write is a pipeline's. Traced is set once its lineage is settled.
+	dataset *DatasetWrite
+	traced  bool
 	// authorize runs at the start, and again under the version lock with the table as it is by then.
 	authorize func(v *view, table *catalog.Object) error
 }

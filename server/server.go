@@ -13,6 +13,7 @@ import (
 	"tarn/internal/errs"
 	"tarn/metastore"
 	"tarn/openapi"
+	"tarn/pipeline"
 	"tarn/server/access"
 	"tarn/server/accounts"
 	"tarn/server/admin"
@@ -28,6 +29,7 @@ import (
 	"tarn/server/importing"
 	"tarn/server/jobs"
 	"tarn/server/lineage"
+	"tarn/server/pipelines"
 	"tarn/server/shares"
 	"tarn/server/statements"
 	"tarn/server/thrift"
@@ -36,7 +38,7 @@ import (
 )
 
 // New returns the handler for all routes.
-func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner) (http.Handler, error) {
+func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner, service *pipeline.Service) (http.Handler, error) {
 	api, err := openapi.Load()
 	if err != nil {
 		return nil, err
@@ -76,6 +78,7 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner) (ht
 	lineage.Mount(router, gate)
 	commits.Mount(router, gate)
 	jobs.Mount(router, gate)
+	pipelines.Mount(router, gate, service)
 	workspace.Mount(router, gate)
 	shares.Mount(router, gate)
 	deltasharing.Mount(router, gate, e)

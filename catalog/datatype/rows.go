@@ -2,6 +2,7 @@ package datatype
 
 import (
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -24,8 +25,8 @@ func NewRowWriter(columns []Field, emit func(arrow.RecordBatch) error) *RowWrite
 	return &RowWriter{builder: array.NewRecordBuilder(memory.DefaultAllocator, ArrowSchema(columns)), emit: emit}
 }
 
-// Add appends a row. NULL is nil; a date or timestamp is a [time.Time]; a struct is a []any; an array of
-// strings is a []string, and so is a map of them, with keys and values in turn.
+// Add appends a row. NULL is nil; a date or timestamp is a [time.Time]; a struct is a []any; an array is
+// any slice; a map of strings is a []string, with keys and values in turn.
 func (w *RowWriter) Add(values ...any) error {
 	for i, value := range values {
 		appendValue(w.builder.Field(i), value)
@@ -74,8 +75,8 @@ func appendValue(builder array.Builder, value any) {
 		}
 	case *array.ListBuilder:
 		builder.Append(true)
-		for _, item := range value.([]string) {
-			appendValue(builder.ValueBuilder(), item)
+		for _, item := range reflect.ValueOf(value).Seq2() {
+			appendValue(builder.ValueBuilder(), item.Interface())
 		}
 	case *array.MapBuilder:
 		builder.Append(true)

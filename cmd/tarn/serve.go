@@ -28,6 +28,7 @@ import (
 	"tarn/internal/postgres"
 	"tarn/metastore"
 	"tarn/migrations"
+	"tarn/pipeline"
 	"tarn/pipeline/job"
 	"tarn/server"
 	"tarn/storage"
@@ -221,7 +222,8 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool, secure 
 	}
 	m.UseSurveyor(e.Survey)
 	m.OnErase(e.ForgetFiles)
-	if err := errors.Join(m.StartUpkeep(e.Compact), job.StartWorkers(m, e, o.statementTimeout)); err != nil {
+	pipelines, err := pipeline.Start(m, e)
+	if err := errors.Join(err, m.StartUpkeep(e.Compact), job.StartWorkers(m, e, o.statementTimeout)); err != nil {
 		e.Close()
 		return nil, nil, err
 	}
@@ -232,7 +234,7 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool, secure 
 		e.Close()
 		return nil, nil, err
 	}
-	handler, err := server.New(m, e, runner)
+	handler, err := server.New(m, e, runner, pipelines)
 	return handler, func() { stopFlight(); m.StopWork(); runner.Close(); e.Close(); m.Close() }, err
 }
 

@@ -49,6 +49,10 @@ type Environment struct {
 	OpenKafka func(options map[string]string) (*Table, error)
 	// OpenStream opens a stream's next batch. It is nil outside a flow.
 	OpenStream func(Stream) (*Table, error)
+	// OpenEventLog opens that of a pipeline, or of the one that writes a table.
+	OpenEventLog func(catalog.Kind, catalog.Name) (*Table, error)
+	// Local is nil outside a pipeline.
+	Local Local
 	// Evaluate runs a plan of one column, and returns its values as literals hold them.
 	Evaluate func(Plan) ([]any, error)
 	// Temporary holds the session's views, by folded name.

@@ -51,21 +51,29 @@ func (a *analyzer) relation(node syntax.Relation, outer *scope, left []binding) 
 		if view := a.Temporary[catalog.Fold(node.Parts[0])]; view != nil && len(node.Parts) == 1 {
 			return a.aliased(a.expanded(view), node.Parts, node.Alias)
 		}
+		if plan := a.local(node); plan != nil {
+			return a.aliased(plan, node.Parts, node.Alias)
+		}
 		name := must(a.Qualify(catalog.Table, node.Parts))
-		if a.opened[name.SQL()] == nil {
-			a.opened[name.SQL()] = must(a.OpenTable(name))
-		}
-		table := a.opened[name.SQL()]
-		if table.View != nil {
-			return a.aliased(a.expanded(table.View), name, node.Alias)
-		}
-		return a.aliased(a.rowsOf(table), name, node.Alias)
+		return a.aliased(a.named(name), name, node.Alias)
 	}
 	return &Values{Rows: [][]Expr{nil}}, nil
 }
 
+// named reads a table or view of the catalog.
+func (a *analyzer) named(name catalog.Name) Plan {
+	if a.opened[name.SQL()] == nil {
+		a.opened[name.SQL()] = must(a.OpenTable(name))
+	}
+	table := a.opened[name.SQL()]
+	if table.View != nil {
+		return a.expanded(table.View)
+	}
+	return a.rowsOf(table)
+}
+
 func isBuiltinTable(call *syntax.Call) bool {
-	return len(call.Name) == 1 && (call.Name[0] == "range" || call.Name[0] == "read_files" || call.Name[0] == "cloud_files" || call.Name[0] == "table_changes" || call.Name[0] == "read_kafka")
+	return len(call.Name) == 1 && (call.Name[0] == "range" || call.Name[0] == "read_files" || call.Name[0] == "cloud_files" || call.Name[0] == "table_changes" || call.Name[0] == "event_log" || call.Name[0] == "read_kafka")
 }
 
 func (a *analyzer) aliased(plan Plan, qualifier []string, alias syntax.Alias) (Plan, []binding) {

@@ -24,7 +24,7 @@ type Stored struct {
 // inside analyzes a body's text as it was meant when it was defined. Nothing of the query around it reaches in.
 func (a *analyzer) inside(stored *Stored, context catalog.Context, text string, work func(*analyzer)) {
 	env := *a.Environment
-	env.Parameters = nil
+	env.Parameters, env.Local = nil, nil
 	if context.Catalog != "" {
 		env.Namespace = Namespace{context.Catalog, context.Schema}
 	} else {

@@ -27,6 +27,8 @@ func (a *analyzer) tableFunction(node *syntax.TableFunction) Plan {
 		return a.cloudFiles(node)
 	case "read_kafka":
 		return a.readKafka(node)
+	case "event_log":
+		return a.eventLog(node)
 	case "table_changes":
 		return a.tableChanges(node)
 	default:

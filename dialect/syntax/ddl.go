@@ -17,7 +17,8 @@ func (p *parser) create() Statement {
 	if temporary && !p.at("VIEW") {
 		panic(p.unsupported("CREATE TEMPORARY " + p.peek().key))
 	}
-	p.refuseAfter("CREATE", "GLOBAL", "MATERIALIZED VIEW", "STREAMING TABLE", "MODEL", "STORAGE CREDENTIAL")
+	p.refuseAfter("CREATE", "GLOBAL", "MODEL", "STORAGE CREDENTIAL")
+	p.refuseAfter("CREATE", "EXTERNAL MATERIALIZED VIEW", "EXTERNAL STREAMING TABLE")
 	create.External = !p.at("EXTERNAL LOCATION") && p.accept("EXTERNAL")
 	create.Kind = p.kind()
 	replaceable := create.Kind.Namespace() == catalog.Table || create.Kind == catalog.Function

@@ -6,7 +6,7 @@ var notAliases = wordSet(`ANTI CLUSTER CROSS DISTRIBUTE ELSE END EXCEPT FOR FROM
 	USING WHEN WHERE WINDOW`)
 
 func (p *parser) aliasName() string {
-	if p.accept("AS") || p.atIdentifier() && !notAliases[p.peek().key] {
+	if p.accept("AS") || p.atIdentifier() && !notAliases[p.peek().key] && !p.at("KEYS (") { // which AUTO CDC has after its source
 		return p.identifier()
 	}
 	return ""

@@ -11,6 +11,9 @@ import (
 )
 
 func (p *parser) statement() Statement {
+	if command := p.datasetCommand(false); command != nil {
+		return command
+	}
 	if command := p.tableCommand(); command != nil {
 		return command
 	}
@@ -69,7 +72,7 @@ func (p *parser) refuseAfter(start string, phrases ...string) {
 var kindPhrases = []string{
 	"CATALOG", "SCHEMA", "DATABASE", "TABLE", "VIEW", "VOLUME", "FUNCTION", "MODEL", "STORAGE CREDENTIAL", "EXTERNAL LOCATION",
 	"SHARE", "RECIPIENT",
-	"CONNECTION",
+	"CONNECTION", "MATERIALIZED VIEW", "STREAMING TABLE",
 }
 
 // optionalKind reads one of the phrases as a kind, unless it is the object's own name.

@@ -38,10 +38,8 @@ func (p *parser) stream() Relation {
 	if p.atMoment() {
 		panic(p.unsupported("Time travel in a stream, which takes WITH (startingVersion = …) instead,"))
 	}
-	if !p.at("KEYS (") { // of AUTO CDC
-		*alias = p.alias()
-		p.streamClauses(stream)
-	}
+	*alias = p.alias()
+	p.streamClauses(stream)
 	return stream
 }
 

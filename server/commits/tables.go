@@ -45,7 +45,7 @@ func (handlers) CreateDeltaStagingTable(
 	}
 	vended, err := httpx.Call(ctx).VendStaged(ctx, info.ID)
 	return api.CreateDeltaStagingTable200JSONResponse{
-		TableID: string(info.ID), TableType: info.Type(), Location: info.Storage.String(), StorageCredentials: encodeCredential(vended),
+		TableID: string(info.ID), TableType: info.StorageType(), Location: info.Storage.String(), StorageCredentials: encodeCredential(vended),
 		RequiredProtocol: encodeProtocol(delta.OutsideProtocol()), RequiredProperties: delta.OutsideProperties(string(info.ID)),
 	}, err
 }
@@ -104,7 +104,7 @@ func encodeTable(table metastore.DeltaTable, err error) (api.DeltaTable, error) 
 		return nil
 	}
 	encoded := api.DeltaTable{Commits: []map[string]any{}, Metadata: api.DeltaTableMetadata{
-		Etag: string(table.Revision), TableType: table.Type(), TableUUID: string(table.ID), Location: table.Storage.String(),
+		Etag: string(table.Revision), TableType: table.StorageType(), TableUUID: string(table.ID), Location: table.Storage.String(),
 		CreatedTime: table.Created.At.UnixMilli(), UpdatedTime: table.Updated.At.UnixMilli(),
 		PartitionColumns: append([]string{}, table.PartitionBy...), Properties: WithoutHadoopSettings(table.Shown),
 		LastCommitVersion: number(lastVersionProperty), LastCommitTimestampMs: number(lastTimeProperty),

@@ -30,7 +30,7 @@ var usualPrivileges = []catalog.Privilege{
 }
 
 func permissionsTab(v *visit, o *object) (_ partial, err error) {
-	grantable := o.Kind.Spec().Grantable
+	grantable := o.Grantable()
 	view := permissionsView{object: o, Caller: v.Call.Caller().Name, Grantable: slices.Collect(grantable.All())}
 	view.Usual = usualPrivileges[max(0, slices.IndexFunc(usualPrivileges, grantable.Has))]
 	whose := view.Caller

@@ -49,7 +49,7 @@ func (v vocabulary) names(held []metastore.Grant) []string {
 	}
 	if v.ossOnly {
 		if set.Has(catalog.AllPrivileges) {
-			set |= held[0].On.Kind.Spec().Grantable
+			set |= held[0].On.Grantable()
 		}
 		set &= ossPrivileges
 	}

@@ -29,6 +29,9 @@ var tables = resource[api.TableInfo]{catalog.Table, func(info metastore.Info) ap
 	if info.Kind == catalog.View {
 		table.ViewDefinition, table.ViewDependencies = info.Query.SQL, new(encodeDependencies(info.Query.Dependencies))
 	}
+	if info.Dataset != nil {
+		table.ViewDefinition = info.Query.SQL
+	}
 	if filter, inputs := attachedTo(info, ""); filter != nil {
 		table.RowFilter = &api.TableRowFilter{FunctionName: filter.FunctionName.String(), InputColumnNames: inputs}
 	}
