@@ -81,6 +81,8 @@ type Securable struct {
 	// Title is what people call a job or pipeline. RunAs is the principal whose rights its work has.
 	Title string `json:"title,omitempty"`
 	RunAs ID     `json:"run_as,omitempty"`
+	// Monitor is a table's, or nil.
+	Monitor *Monitor `json:"monitor,omitempty"`
 	// Admission is a recipient's.
 	Admission Admission `json:"admission,omitzero"`
 	// DroppedAt is set while a dropped object waits for its files to be purged.

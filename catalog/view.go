@@ -24,6 +24,8 @@ type Query struct {
 	// Outputs names the query's columns as they were at first, so that a * does not follow later ones.
 	Outputs []string `json:"outputs,omitempty"`
 	Dependencies
+	// Metrics, if set, stands in the place of the SQL.
+	Metrics MetricSource `json:"metrics,omitzero"`
 }
 
 // TemporaryView belongs to one session, and is read with its user's own rights.

@@ -45,6 +45,9 @@ func (x *execution) openTable(ctx context.Context, name catalog.Name) (*analyze.
 	if err != nil {
 		return nil, err
 	}
+	if readable.Made != nil {
+		return x.relation(name, readable.Columns, *readable.Made), nil
+	}
 	if readable.View != nil {
 		return &analyze.Table{Name: name, View: stored(readable.View)}, nil
 	}

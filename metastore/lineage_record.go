@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -131,5 +132,7 @@ func (c *Call) queueReadTrace(b *pgx.Batch) {
 
 // followColumns keeps lineage in step with a change to a table's columns.
 func (e *edit) followColumns(table *catalog.Object, change lineage.Reshaping) {
-	e.effects = append(e.effects, func(ctx context.Context, tx pgx.Tx) error { return change.Follow(ctx, tx, table.ID) })
+	e.effects = append(e.effects, func(ctx context.Context, tx pgx.Tx) error {
+		return cmp.Or(change.Follow(ctx, tx, table.ID), retireMetrics(ctx, tx, table.ID, change))
+	})
 }

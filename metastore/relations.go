@@ -14,6 +14,8 @@ type Readable struct {
 	Permit  authz.ReadPermit
 	View    *Definition
 	Columns []datatype.Field
+	// Made, if set, holds the rows of a view that has no query.
+	Made *Rows
 }
 
 // ReadTable authorizes and audits reading the rows of a table or view.
@@ -24,7 +26,9 @@ func (c *Call) ReadTable(ctx context.Context, name catalog.Name) (Readable, erro
 			return readable, err
 		}
 		if table.Kind == catalog.View && !table.Builtin {
-			readable.View, err = c.use(ctx, table)
+			if readable.View, err = c.use(ctx, table); err == nil && readable.View.Body.Query.Metrics.Table != "" {
+				readable.Columns, readable.Made, err = c.metricRows(ctx, table, readable.View.Body.Query.Metrics)
+			}
 			return readable, err
 		}
 		if readable.Permit, err = c.subject.Read(table); err != nil {

@@ -111,6 +111,7 @@ func (p *pendingChange) run(ctx context.Context, batch *store.Batch, e *edit) (e
 			return err
 		}
 		e.commitTrace(p.call)
+		p.call.m.watchCommits(e, batch)
 		e.announce(p.call)
 		e.mark(p.call.request.marker)
 		return g.entails(e.audited)

@@ -29,6 +29,7 @@ import (
 	"tarn/server/importing"
 	"tarn/server/jobs"
 	"tarn/server/lineage"
+	"tarn/server/monitors"
 	"tarn/server/pipelines"
 	"tarn/server/shares"
 	"tarn/server/statements"
@@ -75,6 +76,7 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner, ser
 	connections.Mount(router, gate)
 	auditing.Mount(router, gate)
 	importing.Mount(router, gate)
+	monitors.Mount(router, gate, e)
 	lineage.Mount(router, gate)
 	commits.Mount(router, gate)
 	jobs.Mount(router, gate)

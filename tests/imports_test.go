@@ -13,7 +13,7 @@ var layers = [][]string{
 	{"tests"},
 	{"cmd"},
 	{"server", "importer"},
-	{"pipeline", "sharing"},
+	{"pipeline", "monitor", "sharing"},
 	{"engine"},
 	{"metastore"},
 	{"federation", "format"},

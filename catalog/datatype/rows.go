@@ -64,6 +64,8 @@ func appendValue(builder array.Builder, value any) {
 		builder.Append(int32(value.(int)))
 	case *array.Int64Builder:
 		builder.Append(value.(int64))
+	case *array.Float64Builder:
+		builder.Append(value.(float64))
 	case *array.Date32Builder:
 		builder.Append(arrow.Date32FromTime(value.(time.Time).UTC()))
 	case *array.TimestampBuilder:

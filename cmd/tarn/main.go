@@ -31,7 +31,7 @@ func main() {
 func rootCommand() *cobra.Command {
 	root := group("tarn", "Tarn governs tables: who may see them, and who did.",
 		serveCommand(), demoCommand(), sqlCommand(), loadCommand(), auditCommand(), webhookCommand(), lineageCommand(), classifyCommand(),
-		connectCommand(), importCommand(),
+		connectCommand(), importCommand(), monitorCommand(),
 		jobCommand(), pipelineCommand(),
 		&cobra.Command{Use: workerCommand, Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error { return duck.Serve(cmd.Context()) }},
 	)

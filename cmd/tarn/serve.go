@@ -28,6 +28,7 @@ import (
 	"tarn/internal/postgres"
 	"tarn/metastore"
 	"tarn/migrations"
+	"tarn/monitor"
 	"tarn/pipeline"
 	"tarn/pipeline/job"
 	"tarn/server"
@@ -223,7 +224,7 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool, secure 
 	m.UseSurveyor(e.Survey)
 	m.OnErase(e.ForgetFiles)
 	pipelines, err := pipeline.Start(m, e)
-	if err := errors.Join(err, m.StartUpkeep(e.Compact), job.StartWorkers(m, e, o.statementTimeout)); err != nil {
+	if err := errors.Join(err, m.StartUpkeep(e.Compact), monitor.StartWorkers(m, e, o.statementTimeout), job.StartWorkers(m, e, o.statementTimeout)); err != nil {
 		e.Close()
 		return nil, nil, err
 	}

@@ -80,7 +80,7 @@ func tabsOf(o *object) []tab {
 	case catalog.Table:
 		tabs := []tab{columns, sample, lineage, policies, permissions}
 		if !o.Foreign {
-			tabs = append(tabs, tab{"history", "History", historyTab})
+			tabs = append(tabs, tab{"history", "History", historyTab}, tab{"monitor", "Monitor", monitorTab})
 		}
 		return tabs
 	case catalog.View:
