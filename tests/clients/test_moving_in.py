@@ -82,6 +82,8 @@ def test_two_analysts_see_different_values(dbt, people):
         ("appended", [(1, 10), (2, 20), (2, 25), (3, 30)]),
         ("overwritten", [(1, 10, 1), (2, 25, 2), (3, 30, 2)]),
         ("exported", LATEST[1:]),
+        ("largest", LATEST),
+        ("streamed", [(1, 10), (2, 20), (2, 25), (3, 30)]),
         ("replaced", LATEST),
         ("reinserted", LATEST),
         ("(SELECT id, amount FROM batched)", [(1, 10), (2, 20), (2, 25), (3, 30)]),

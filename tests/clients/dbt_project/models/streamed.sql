@@ -1,0 +1,2 @@
+{{ config(materialized='streaming_table') }}
+select id, amount from stream {{ ref('appended') }}
