@@ -2,6 +2,7 @@ package shape
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -37,6 +38,10 @@ func ExactInteger(text string, bits int) (int64, error) {
 
 // NearestFloat reads a number of an approximate type.
 func NearestFloat(text string, bits int) (float64, error) {
+	// Both operands are exact, so their quotient is the nearest.
+	if unscaled, _, scale, ok := plainDigits(text); ok && unscaled != 0 && bits == 64 && len(text) <= doubleDigits {
+		return float64(unscaled) / math.Pow10(scale), nil
+	}
 	value, err := strconv.ParseFloat(text, bits)
 	switch unsigned := strings.TrimLeft(text, "+-"); {
 	case err == nil && (len(unsigned) < 2 || unsigned[1]|' ' != 'x'): // Go also reads hexadecimal
@@ -66,20 +71,30 @@ func ExactDecimal(text string, t datatype.Type) (scalar.Decimal, error) {
 // ShortDecimal is a fast [ExactDecimal] for plain numbers that fit t and 64 bits. It gives the digits without the point.
 func ShortDecimal(text string, t datatype.Type) (unscaled int64, ok bool) {
 	const maxDigits = 18
-	unsigned, negative := strings.CutPrefix(text, "-")
-	whole, rest := cutDigits(unsigned)
-	fraction := ""
-	if rest != "" && rest[0] == '.' {
-		fraction, rest = cutDigits(rest[1:])
-	}
-	if whole == "" || rest != "" || len(fraction) > t.Scale || len(whole)+t.Scale > min(t.Precision, maxDigits) {
+	unscaled, whole, scale, ok := plainDigits(text)
+	if !ok || scale > t.Scale || whole+t.Scale > min(t.Precision, maxDigits) {
 		return 0, false
 	}
-	unscaled = withDigits(withDigits(0, whole, len(whole)), fraction, t.Scale)
-	if negative {
-		return -unscaled, true
+	return withDigits(unscaled, "", t.Scale-scale), true
+}
+
+// plainDigits reads a number without its point, and counts the digits on each side. Too many overflow.
+func plainDigits(text string) (unscaled int64, whole, scale int, ok bool) {
+	unsigned, negative := strings.CutPrefix(text, "-")
+	whole = len(unsigned)
+	for i := range len(unsigned) {
+		if digit := unsigned[i] - '0'; digit <= 9 {
+			unscaled = unscaled*10 + int64(digit)
+		} else if unsigned[i] == '.' && whole == len(unsigned) {
+			whole, scale = i, len(unsigned)-i-1
+		} else {
+			return 0, 0, 0, false
+		}
 	}
-	return unscaled, true
+	if negative {
+		unscaled = -unscaled
+	}
+	return unscaled, whole, scale, whole > 0
 }
 
 // withDigits appends count digits to a number, with zeros for those that are lacking.

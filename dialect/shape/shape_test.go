@@ -2,7 +2,9 @@ package shape
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -38,6 +40,10 @@ func TestTheFastReadingOfDecimalsIsExact(t *testing.T) {
 		precision := 1 + random.IntN(24)
 		to := datatype.Decimal(precision, random.IntN(precision+1))
 		text := pick(random, "", "-") + fmt.Sprint(random.Uint64()>>random.IntN(64)) + pick(random, "", ".", ".5", ".050", "e1", ".999999")
+		nearest, _ := strconv.ParseFloat(text, 64)
+		if got, err := NearestFloat(text, 64); math.Float64bits(got) != math.Float64bits(nearest) || err != nil {
+			t.Fatalf("%s as DOUBLE: got %v, %v", text, got, err)
+		}
 		unscaled, ok := ShortDecimal(text, to)
 		if want, err := ExactDecimal(text, to); ok && (err != nil || fmt.Sprint(unscaled) != want.Coefficient().String()) {
 			t.Fatalf("%s as %s: got %d, want %v, %v", text, to, unscaled, want, err)

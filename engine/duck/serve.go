@@ -13,9 +13,18 @@ import (
 // Each thread keeps some rows in memory even while it spills, so a small cap allows only a few.
 const memoryPerThread = 256 << 20
 
+// Reading records churns a small heap, and would spend a fifth of its time collecting. The ballast is never touched, and
+// lets the heap grow by its size between collections. A higher percentage would multiply a large heap too.
+const ballastBytes, roomyCap = 96 << 20, 1 << 30
+
+var ballast []byte //nolint:unused // it only has to stay
+
 // Serve is the main function of the worker process. It returns when its supervisor goes away.
 func Serve(ctx context.Context) error {
 	return worker.Serve(ctx, func(config worker.Config) (func() (worker.Session, error), error) {
+		if config.MemoryCap >= roomyCap {
+			ballast = make([]byte, ballastBytes)
+		}
 		db, err := Open(ctx, lockdown(config)...)
 		if err == nil {
 			err = db.EnableRecords(config.Opener())

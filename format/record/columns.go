@@ -26,6 +26,8 @@ type column struct {
 	// within is what a guessed type allows, and is zero if anything goes. An unseen one is STRING for want of values.
 	within shape.Kinds
 	unseen bool
+	// verbatim is set for a STRING that takes any text as it is, which most are.
+	verbatim *array.StringBuilder
 
 	key, element *column
 	members      *members
@@ -39,6 +41,10 @@ func (l *lane) newColumn(path string, t datatype.Type, builder array.Builder, sa
 	}
 	c.unseen = sample != nil && shape.Unknown(*sample) && t.Kind == datatype.KindString
 	switch builder := builder.(type) {
+	case *array.StringBuilder:
+		if t.Kind == datatype.KindString && !c.unseen {
+			c.verbatim = builder
+		}
 	case *array.MapBuilder:
 		c.key, c.element = l.newColumn(path, *t.Key, builder.KeyBuilder(), nil), l.newColumn(path, *t.Elem, builder.ItemBuilder(), nil)
 	case *array.ListBuilder:
@@ -69,6 +75,9 @@ func (c *column) refuse(text string, reason error) {
 func (c *column) addText(text string) (fits bool) {
 	plain := text
 	switch {
+	case c.verbatim != nil:
+		c.verbatim.AppendString(text)
+		return true
 	case c.t.Kind == datatype.KindString || c.t.Kind == datatype.KindBinary:
 		if c.unseen {
 			c.see(shape.OfText(c.spell.standard(text)))
@@ -115,6 +124,8 @@ func (c *column) addJSON(value *fastjson.Value) (rest []byte) {
 	switch {
 	case kind == fastjson.TypeNull:
 		c.builder.AppendNull()
+	case kind == fastjson.TypeString && c.verbatim != nil:
+		c.verbatim.BinaryBuilder.Append(value.GetStringBytes())
 	case c.t.Kind == datatype.KindVariant:
 		text := string(appendJSON(nil, value))
 		if variant, ok := scalar.ParseVariant(text); ok {
@@ -182,17 +193,17 @@ func (c *column) addLiteral(text string) (fits bool) {
 
 func (c *column) addNested(value *fastjson.Value) (rest []byte) {
 	fits := true
-	switch kind, isXML := value.Type(), c.job.Format == XML; {
+	switch kind := value.Type(); {
 	case c.members != nil && kind == fastjson.TypeObject:
 		c.builder.(*array.StructBuilder).Append(true)
 		return closed(c.members.addObject(value.GetObject()))
-	case c.members != nil && isXML && kind == fastjson.TypeString && datatype.FieldIndex(c.t.Fields, c.job.ValueTag) >= 0:
+	case c.members != nil && c.job.Format == XML && kind == fastjson.TypeString && datatype.FieldIndex(c.t.Fields, c.job.ValueTag) >= 0:
 		object := new(fastjson.Arena).NewObject()
 		object.Set(c.job.ValueTag, value)
 		return c.addNested(object)
 	case c.key != nil && kind == fastjson.TypeObject:
 		fits = c.addEntries(value.GetObject())
-	case c.t.Kind == datatype.KindArray && (kind == fastjson.TypeArray || isXML):
+	case c.t.Kind == datatype.KindArray && (kind == fastjson.TypeArray || c.job.Format == XML):
 		c.builder.(*array.ListBuilder).Append(true)
 		elements := value.GetArray()
 		if kind != fastjson.TypeArray {

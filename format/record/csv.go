@@ -21,16 +21,15 @@ const maxQuotedLines = 1000
 // csvFile reads RFC 4180 with encoding/csv, and other quoting as from_csv does.
 type csvFile struct {
 	*source
-	// reader is nil for a dialect that it does not know. It started at an offset and after some lines.
+	// reader is nil for a dialect that it does not know.
 	reader              *csv.Reader
-	offset              int64
-	lines               int
 	dialect             scalar.TextOptions
 	trimLeft, trimRight bool
 
-	// The latest record, which the reader has read if strict is set.
+	// The latest record, which the reader has read if strict is set. Fields is the room for those of a plain line.
 	raw    []byte
 	strict bool
+	fields []string
 	// ahead is a record that was read to learn about the file.
 	ahead []string
 }
@@ -41,10 +40,17 @@ func openCSV(s *source, content io.Reader) error {
 	}
 	s.text.allowOldMacLines()
 	f := &csvFile{source: s}
-	s.next, s.isText = f.next, func(field int) bool {
-		return len(s.job.Null) > 0 && !slices.Contains(s.job.Null, "") && f.isEmptyQuotes(field)
+	s.next, s.isText = f.next, f.keepsEmpty
+	s.fork = func(piece *source) func() (row, error) {
+		other := &csvFile{source: piece, dialect: f.dialect, trimLeft: f.trimLeft, trimRight: f.trimRight}
+		other.useReader()
+		piece.isText = other.keepsEmpty
+		return other.next
 	}
 	err := f.chooseDialect()
+	if f.reader != nil {
+		s.whole = f.wholeLines
+	}
 	if err == nil && s.job.Header {
 		err = f.readHeader()
 	}
@@ -98,14 +104,29 @@ func (f *csvFile) chooseDialect() error {
 	padded := o.Header && strings.Contains(first, separator) &&
 		(strings.Count(first, separator) == strings.Count(first, separator+" ") || strings.Count(first, separator) == strings.Count(first, " "+separator))
 	f.trimLeft, f.trimRight = *cmp.Or(o.TrimLeft, &padded), *cmp.Or(o.TrimRight, &padded)
-	if comma, size := utf8.DecodeRuneInString(separator); size == len(separator) && f.dialect.Quote == `"` && f.dialect.Escape == `"` && !o.Unquoted {
-		f.reader, f.offset, f.lines = csv.NewReader(&f.text), f.text.offset, f.text.lines
-		f.reader.Comma, f.reader.FieldsPerRecord, f.reader.ReuseRecord = comma, -1, true
-		if f.reader.TrimLeadingSpace = f.trimLeft && comma != '\t' && comma != ' '; o.Comment != "" {
-			f.reader.Comment, _ = utf8.DecodeRuneInString(o.Comment)
-		}
+	if utf8.RuneCountInString(separator) == 1 && f.dialect.Quote == `"` && f.dialect.Escape == `"` && !o.Unquoted {
+		f.useReader()
 	}
 	return nil
+}
+
+func (f *csvFile) useReader() {
+	comma, _ := utf8.DecodeRuneInString(f.dialect.Separator)
+	f.reader = csv.NewReader(byLine{&f.text})
+	f.reader.Comma, f.reader.FieldsPerRecord, f.reader.ReuseRecord = comma, -1, true
+	f.reader.TrimLeadingSpace = f.trimLeft && comma != '\t' && comma != ' '
+}
+
+// wholeLines ends before the first line that has an odd number of quotes, and so may go on.
+func (f *csvFile) wholeLines(text []byte) (size int) {
+	for f.ahead == nil {
+		line := text[size : size+bytes.IndexByte(text[size:], '\n')+1]
+		if len(line) == 0 || bytes.Count(line, []byte(`"`))%2 != 0 {
+			break
+		}
+		size += len(line)
+	}
+	return size
 }
 
 // firstLine passes blank lines and comments, and returns the start of the next line without taking it.
@@ -155,7 +176,7 @@ func (f *csvFile) readHeader() error {
 	uses := map[string]int{}
 	for _, name := range header[:width(header)] {
 		name = strings.Join(strings.FieldsFunc(strings.TrimSpace(name), func(r rune) bool { return r < ' ' }), " ") // a cell may have lines
-		f.names = append(f.names, name)
+		f.names = append(f.names, strings.Clone(name))
 		uses[catalog.Fold(name)]++
 	}
 	for i, name := range f.names {
@@ -188,7 +209,7 @@ func (f *csvFile) next() (_ row, err error) {
 // record returns the next that holds anything.
 func (f *csvFile) record() (fields []string, err error) {
 	for f.dialect.Separator != "" {
-		if f.strict = f.reader != nil; f.strict {
+		if f.strict = false; f.reader != nil {
 			fields, err = f.standardRecord()
 		} else {
 			fields, err = f.sparkRecord()
@@ -209,30 +230,35 @@ func (f *csvFile) record() (fields []string, err error) {
 	return nil, io.EOF
 }
 
+// standardRecord leaves to the reader only the lines that have quotes. The others are just cut, with no copy.
 func (f *csvFile) standardRecord() ([]string, error) {
+	size, err := f.text.through(0, "\n")
+	if err != nil || size == 0 {
+		return nil, cmp.Or(err, io.EOF)
+	}
+	f.line, f.raw = f.text.lines+1, withoutLineEnd(f.text.pending()[:size])
+	if filler := f.isFiller(f.raw); filler || bytes.IndexByte(f.raw, '"') < 0 {
+		if f.fields = f.fields[:0]; !filler {
+			f.fields = appendCut(f.fields, borrowed(f.raw), f.dialect.Separator)
+		}
+		_, err = f.text.take(size)
+		return f.fields, err
+	}
+	f.text.lineEnd = size
 	fields, err := f.reader.Read()
 	var refusal *csv.ParseError
-	if err == nil {
-		f.line, _ = f.reader.FieldPos(0)
-	} else if refusal, _ = errors.AsType[*csv.ParseError](err); refusal != nil {
-		f.line = refusal.StartLine
-	} else {
-		return nil, err
+	if err != nil {
+		if refusal, _ = errors.AsType[*csv.ParseError](err); refusal == nil {
+			return nil, err
+		}
 	}
-	f.line += f.lines
-	passed := f.line - f.text.lines - 1
-	if f.raw, err = f.text.take(int(f.offset + f.reader.InputOffset() - f.text.offset)); err != nil {
-		return nil, err
-	}
-	for range passed {
-		_, f.raw, _ = bytes.Cut(f.raw, []byte("\n"))
-	}
-	if f.raw = withoutLineEnd(f.raw); refusal == nil {
-		return fields, nil
+	f.raw, err = f.text.take(f.text.handed)
+	if f.raw, f.strict = withoutLineEnd(f.raw), refusal == nil; f.strict || err != nil {
+		return fields, err
 	}
 	// Spark keeps a stray quote, and writes one as \".
 	dialect := f.dialect
-	if f.strict = false; f.job.Escape == "" && bytes.Contains(f.raw, []byte(`\"`)) {
+	if f.job.Escape == "" && bytes.Contains(f.raw, []byte(`\"`)) {
 		dialect.Escape = `\`
 	}
 	fields, closed := dialect.SplitCSV(string(f.raw))
@@ -240,6 +266,19 @@ func (f *csvFile) standardRecord() ([]string, error) {
 		return nil, f.openQuote()
 	}
 	return fields, nil
+}
+
+func appendCut(fields []string, line, separator string) []string {
+	if len(separator) > 1 {
+		return append(fields, strings.Split(line, separator)...)
+	}
+	for {
+		end := strings.IndexByte(line, separator[0])
+		if end < 0 {
+			return append(fields, line)
+		}
+		fields, line = append(fields, line[:end]), line[end+1:]
+	}
 }
 
 func (f *csvFile) openQuote() error {
@@ -282,14 +321,16 @@ func (f *csvFile) written(field int) []byte {
 	}
 	text := f.raw
 	line, column := f.reader.FieldPos(field)
-	for range line + f.lines - f.line {
+	first, _ := f.reader.FieldPos(0)
+	for range line - first {
 		_, text, _ = bytes.Cut(text, []byte("\n"))
 	}
 	return text[min(column-1, len(text)):]
 }
 
-func (f *csvFile) isEmptyQuotes(field int) bool {
-	return bytes.HasPrefix(f.written(field), []byte(`""`))
+// keepsEmpty holds for "" where something else stands for NULL.
+func (f *csvFile) keepsEmpty(field int) bool {
+	return len(f.job.Null) > 0 && !slices.Contains(f.job.Null, "") && bytes.HasPrefix(f.written(field), []byte(`""`))
 }
 
 func (f *csvFile) trim(fields []string) {

@@ -22,7 +22,9 @@ type jsonFile struct {
 }
 
 func openJSON(s *source, content io.Reader) error {
-	s.next = (&jsonFile{source: s}).next
+	f := &jsonFile{source: s}
+	s.next, s.whole = f.next, f.wholeLines
+	s.fork = func(piece *source) func() (row, error) { return (&jsonFile{source: piece}).next }
 	if err := s.decode(content); err != nil {
 		return err
 	}
@@ -30,15 +32,26 @@ func openJSON(s *source, content io.Reader) error {
 	return nil
 }
 
+// wholeLines ends before a line that starts with a brace, which outside an array always starts a record.
+func (f *jsonFile) wholeLines(text []byte) int {
+	if !f.byLine || f.job.MultiLine || text[0] == '[' || bytes.Contains(text, []byte("\n[")) {
+		return 0
+	}
+	return bytes.LastIndex(text, []byte("\n{")) + 1
+}
+
 func (f *jsonFile) next() (row, error) {
-	if err := f.skipToRecord(); err != nil {
+	if pending := f.text.pending(); len(pending) > 0 && pending[0] == '{' {
+		f.line = f.text.lines + 1
+	} else if err := f.skipToRecord(); err != nil {
 		return row{}, err
 	}
 	if f.byLine {
-		if line, _, whole := bytes.Cut(f.text.pending(), []byte("\n")); whole && line[0] == '{' && utf8.Valid(line) {
+		pending := f.text.pending()
+		if line := pending[:bytes.IndexByte(pending, '\n')+1]; len(line) > 0 && line[0] == '{' && utf8.Valid(line) {
 			if object, err := f.parser.ParseBytes(line); err == nil {
-				_, err = f.text.take(len(line) + 1)
-				return row{object: object, text: line}, err
+				_, err = f.text.take(len(line))
+				return row{object: object, text: withoutLineEnd(line)}, err
 			}
 		}
 	}

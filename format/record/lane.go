@@ -29,7 +29,9 @@ type lane struct {
 	top              *members
 	scratch          []byte
 
-	source source
+	// source is own, or else a piece of another lane's file.
+	source *source
+	own    source
 	file   int
 	// places has the column of each of a file's fields, or -1.
 	places []int
@@ -42,6 +44,7 @@ type lane struct {
 func newLane(scan *Scan) *lane {
 	l := &lane{Scan: scan, builder: array.NewRecordBuilder(memory.DefaultAllocator, scan.Schema)}
 	builders := l.builder.Fields()
+	l.source = &l.own
 	l.numbers, builders = builders[0].(*array.Int64Builder), builders[1:]
 	l.top = l.newMembers("", l.job.Columns, func(i int) (made array.Builder) {
 		if l.job.uses(i) {
@@ -61,14 +64,19 @@ func newLane(scan *Scan) *lane {
 
 // batch is nil when no rows are left for this lane.
 func (l *lane) batch() (arrow.RecordBatch, error) {
+	if err := l.share(); err != nil {
+		return nil, err
+	}
 	for size := 0; l.numbers.Len() < datatype.BatchRows && size < MaxRecordBytes; {
 		if l.source.next == nil {
-			var ok bool
-			if l.file, ok = l.takeFile(); !ok {
+			next, ok := l.takeWork()
+			if !ok {
 				break
 			}
-			if err := l.startFile(); err != nil {
-				return nil, err
+			if l.file, l.source, l.places = next.file, next.piece, next.places; l.source == nil {
+				if err := l.startFile(); err != nil {
+					return nil, err
+				}
 			}
 		}
 		r, err := l.source.next()
@@ -93,6 +101,18 @@ func (l *lane) batch() (arrow.RecordBatch, error) {
 	return batch, nil
 }
 
+// share gives a piece of the lane's file to other threads, if they are short of work.
+func (l *lane) share() error {
+	if !l.wantsPiece() {
+		return nil
+	}
+	piece, err := l.source.split()
+	if piece != nil {
+		l.offer(work{l.file, piece, l.places})
+	}
+	return err
+}
+
 // reserveLike saves the next batch from growing step by step.
 func reserveLike(builder *array.RecordBuilder, batch arrow.RecordBatch) {
 	builder.Reserve(int(batch.NumRows()))
@@ -104,10 +124,10 @@ func reserveLike(builder *array.RecordBuilder, batch arrow.RecordBatch) {
 }
 
 func (l *lane) startFile() error {
+	l.source = &l.own
 	if err := l.source.open(l.job, l.job.Files[l.file], l.open); err != nil {
 		return err
 	}
-	l.places = l.places[:0]
 	for _, name := range l.source.names {
 		l.places = append(l.places, l.top.place(name))
 	}

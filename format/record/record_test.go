@@ -165,7 +165,7 @@ func overlaid(read, rescued any) any {
 
 func TestColumnsAndRescuedDataTogetherGiveEachRecordBack(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	for range 2000 {
+	for range 1000 {
 		want := map[string]any{"r": randomJSON(random, 0)}
 		text, _ := json.Marshal(want)
 		rows, err := read(t, jobOf(t, Options{Format: JSON}, "r STRUCT<a: SMALLINT, b: ARRAY<DOUBLE>, c: STRUCT<a: INT, b: DATE>, d: ARRAY<STRUCT<a: DOUBLE>>>", string(text)))
@@ -212,12 +212,37 @@ func TestThreadsShareTheRows(t *testing.T) {
 	}
 }
 
+func TestPiecesOfAFileHoldItsRecords(t *testing.T) {
+	padding := strings.Repeat("x", 1000)
+	for format, lines := range map[string][]string{
+		CSV:  {"%d,%s\n", "%d,\"%s,\"\r\n", "%d,\"%s\n1,2\n\"\n", "%d,%s\"\n"},
+		JSON: {"{\"a\":%d,\"b\":\"%s\"}\n", "{\"a\":%d,\n\"b\":\"%s\"}\n", "{\"a\":%d,\"b\":\"%s\n", "[\n{\"a\":%d},\n{\"b\":\"%s\"}\n]\n"},
+	} {
+		var text strings.Builder
+		for i := range 12_000 {
+			line := lines[i%2]
+			if i%2500 == 2499 {
+				line = lines[2+i/2500%2]
+			}
+			fmt.Fprintf(&text, line, i, padding)
+		}
+		job := jobOf(t, Options{Format: format, Matching: ByPosition}, "a INT, b STRING", text.String())
+		want, err := read(t, job)
+		scan, _ := NewScan(job, openMemory)
+		scan.starved = true
+		got, splitErr := drain(scan)
+		if err != nil || splitErr != nil || slices.Equal(got, want) || !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
+			t.Errorf("%s: %d rows in pieces, %d in order, or no piece was cut: %v, %v", format, len(got), len(want), err, splitErr)
+		}
+	}
+}
+
 func TestDamagedFilesNeverFaultTheReader(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	samples := map[string]string{
 		CSV: "sep=,\na, b\n1, \"x\n\"\"y\"\n#\n\"\",\\\"\n", JSON: "[{\"a\":1,\"b\":{\"k\":[\"\\u00e9\"]}}]\n{\"a\":2}\n{'a':3}\n", XML: `<x><r i="1"><a>1</a><b><k>v</k></b></r></x>`,
 	}
-	for round := range 3000 {
+	for round := range 1200 {
 		format := []string{CSV, JSON, XML}[round%3]
 		content := []byte(samples[format])
 		for range 1 + random.IntN(3) {

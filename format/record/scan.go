@@ -9,8 +9,8 @@ import (
 	"tarn/internal/errs"
 )
 
-// Scan gives a job's rows to any number of threads. Each reads a file of its own while there are enough, and then they
-// take turns, so that one parses while the others use what they got. A lone thread gets the rows in order.
+// Scan gives a job's rows to any number of threads. Each reads a file of its own while there are enough. After that they
+// get pieces of the others' files, or else take turns. A lone thread gets the rows in order.
 type Scan struct {
 	// Schema is that of [Job.Output].
 	Schema *arrow.Schema
@@ -23,7 +23,18 @@ type Scan struct {
 	idle     []*lane
 	// busy counts the lanes that are reading, and started the files that any has taken.
 	busy, started int
-	failure       error
+	pieces        []work
+	// waiting counts threads. Starved is set once one has had to wait, so the order of rows no longer matters.
+	waiting int
+	starved bool
+	failure error
+}
+
+// work is a file, or a piece of one with the places of its fields.
+type work struct {
+	file   int
+	piece  *source
+	places []int
 }
 
 // NewScan opens no file yet.
@@ -43,10 +54,12 @@ func (s *Scan) Next() (batch arrow.RecordBatch, _ error) {
 		switch last := len(s.idle) - 1; {
 		case last >= 0:
 			l, s.idle = s.idle[last], s.idle[:last]
-		case s.started < len(s.job.Files):
+		case s.started < len(s.job.Files) || len(s.pieces) > 0:
 			l = newLane(s)
 		case s.busy > 0:
+			s.waiting, s.starved = s.waiting+1, true
 			s.returned.Wait()
+			s.waiting--
 			continue
 		default:
 			return nil, nil
@@ -71,14 +84,32 @@ func (s *Scan) Next() (batch arrow.RecordBatch, _ error) {
 	return nil, s.failure
 }
 
-func (s *Scan) takeFile() (number int, ok bool) {
+func (s *Scan) takeWork() (next work, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.started == len(s.job.Files) || s.failure != nil {
-		return 0, false
+	switch {
+	case s.failure != nil:
+	case len(s.pieces) > 0:
+		next, s.pieces[0], s.pieces = s.pieces[0], work{}, s.pieces[1:]
+		return next, true
+	case s.started < len(s.job.Files):
+		s.started++
+		return work{file: s.started - 1}, true
 	}
-	s.started++
-	return s.started - 1, true
+	return work{}, false
+}
+
+func (s *Scan) offer(piece work) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pieces = append(s.pieces, piece)
+	s.returned.Signal()
+}
+
+func (s *Scan) wantsPiece() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.starved && len(s.pieces) <= s.waiting
 }
 
 // Close comes after all calls of Next have returned.

@@ -41,6 +41,10 @@ type source struct {
 	// names are those of the fields, for a format that has them. An empty field is NULL, unless isText says otherwise.
 	names  []string
 	isText func(field int) bool
+	// whole, if set, says how much of some text that starts with a record is surely whole records, and fork
+	// gives another source's way to read those.
+	whole func([]byte) int
+	fork  func(*source) func() (row, error)
 	// declared is the type of the records, if the file states it.
 	declared datatype.Type
 	// line is that of the latest record, or in a format without lines its number.
@@ -77,6 +81,20 @@ func (s *source) open(job *Job, file File, open Opener) error {
 		}
 	}
 	return s.explain(formats[job.Format](s, content))
+}
+
+// split hands the next records to another source, if their end can be told without parsing them.
+func (s *source) split() (*source, error) {
+	if s.next == nil || s.whole == nil {
+		return nil, nil
+	}
+	text, err := s.text.piece(s.whole)
+	if len(text.buffer) == 0 {
+		return nil, s.explain(err)
+	}
+	piece := &source{job: s.job, file: s.file, names: s.names, text: text}
+	piece.next = s.fork(piece)
+	return piece, nil
 }
 
 func (s *source) close() {

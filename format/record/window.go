@@ -2,10 +2,12 @@ package record
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 )
 
 const readBytes = 256 << 10
@@ -19,6 +21,8 @@ type window struct {
 	// The text from start on has not been taken. A parser has been handed some of it.
 	buffer        []byte
 	start, handed int
+	// lineEnd is how far [byLine] hands it on.
+	lineEnd int
 	// offset and lines count what has been taken.
 	offset int64
 	lines  int
@@ -52,6 +56,7 @@ func (w *window) take(size int) ([]byte, error) {
 	}
 	text := w.pending()[:size]
 	w.start, w.handed, w.offset = w.start+size, max(w.handed-size, 0), w.offset+int64(size)
+	w.lineEnd = 0
 	w.lines += bytes.Count(text, []byte("\n"))
 	return text, nil
 }
@@ -70,21 +75,57 @@ func (w *window) Read(into []byte) (int, error) {
 	return n, nil
 }
 
-// takeThrough takes the text up to and with the next end, or else the rest. After that it gives [io.EOF].
-func (w *window) takeThrough(end string) ([]byte, error) {
+// through is the size of the pending text up to and with the first end after from, or else of all. It is 0 at the end.
+func (w *window) through(from int, end string) (int, error) {
 	for {
-		if at := bytes.Index(w.pending(), []byte(end)); at >= 0 {
-			return w.take(at + len(end))
+		if at := strings.Index(borrowed(w.pending()[from:]), end); at >= 0 {
+			return from + at + len(end), nil
 		}
-		switch more, err := w.fill(); {
-		case err != nil:
-			return nil, err
-		case !more && len(w.pending()) == 0:
-			return nil, io.EOF
-		case !more:
-			return w.take(len(w.pending()))
+		if more, err := w.fill(); !more {
+			return len(w.pending()), err
 		}
 	}
+}
+
+// takeThrough takes the text up to and with the next end, or else the rest. After that it gives [io.EOF].
+func (w *window) takeThrough(end string) ([]byte, error) {
+	size, err := w.through(0, end)
+	if err != nil || size == 0 {
+		return nil, cmp.Or(err, io.EOF)
+	}
+	return w.take(size)
+}
+
+// byLine hands a parser one line at a time, so that it never reads past its record.
+type byLine struct{ *window }
+
+func (w byLine) Read(into []byte) (int, error) {
+	if w.handed >= w.lineEnd {
+		var err error
+		if w.lineEnd, err = w.through(w.handed, "\n"); err != nil {
+			return 0, err
+		}
+	}
+	if w.handed == w.lineEnd {
+		return 0, io.EOF
+	}
+	return w.window.Read(into[:min(len(into), w.lineEnd-w.handed)])
+}
+
+// pieceBytes is how much of a file is handed to a thread that has nothing else to read.
+const pieceBytes = 2 << 20
+
+// piece takes some whole records into a window of their own. Whole says how much of a text those are.
+func (w *window) piece(whole func([]byte) int) (window, error) {
+	for len(w.pending()) < pieceBytes {
+		if more, err := w.fill(); !more {
+			return window{}, err
+		}
+	}
+	piece := window{lines: w.lines, ended: true}
+	text, err := w.take(whole(w.pending()[:pieceBytes]))
+	piece.buffer = bytes.Clone(text)
+	return piece, err
 }
 
 // allowOldMacLines turns carriage returns into line feeds, if the text starts with only those.
@@ -104,5 +145,10 @@ func (r oldMacLines) Read(into []byte) (int, error) {
 }
 
 func withoutLineEnd(line []byte) []byte {
-	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
+	for _, end := range []byte{'\n', '\r'} {
+		if last := len(line) - 1; last >= 0 && line[last] == end {
+			line = line[:last]
+		}
+	}
+	return line
 }
