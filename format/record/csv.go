@@ -18,6 +18,9 @@ import (
 // maxQuotedLines bounds the lines with quotes in one record that is not RFC 4180, since each has it split again.
 const maxQuotedLines = 1000
 
+// titleLines is how far down a wider line shows that a lone name was a title, and not the header.
+const titleLines = 20
+
 // csvFile reads RFC 4180 with encoding/csv, and other quoting as from_csv does.
 type csvFile struct {
 	*source
@@ -62,9 +65,6 @@ func openCSV(s *source, content io.Reader) error {
 	}
 	for i := 0; !s.job.Header && i < min(len(f.ahead), catalog.MaxColumns); i++ {
 		s.names = append(s.names, unnamed(i))
-	}
-	if s.job.Header && len(s.names) == 1 && width(f.ahead) > 1 {
-		return complainf(s.job.Advice.Title, "the line has %d fields, but the header has 1", width(f.ahead))
 	}
 	return nil
 }
@@ -195,6 +195,9 @@ func (f *csvFile) next() (_ row, err error) {
 		if fields, err = f.record(); err != nil {
 			return row{}, err
 		}
+	}
+	if f.job.Header && len(f.names) == 1 && f.line <= f.job.SkipLines+titleLines && width(fields) > 1 {
+		return row{}, complainf(f.job.Advice.Title, "the line has %d fields, but the header has 1", width(fields))
 	}
 	for _, null := range f.job.Null {
 		for i, field := range fields {
