@@ -162,7 +162,8 @@ def test_every_type_wide_tables_and_none_at_all(admin, schema):
     table, wide = f"{schema}.t", ", ".join(f"w{i} INT" for i in range(60))
     admin.sql(
         f"CREATE TABLE {table} (`a $ b` DOUBLE, d DECIMAL(38,2), f FLOAT, tiny TINYINT, bytes BINARY, list ARRAY<INT>, "
-        f"m MAP<STRING,INT>, st STRUCT<a INT>, day DATE, ntz TIMESTAMP_NTZ, v VARIANT, s VARCHAR(500), w STRING, {wide}) "
+        f"m MAP<STRING,INT>, st STRUCT<a INT>, day DATE, "
+        f"ntz TIMESTAMP_NTZ, v VARIANT, s VARCHAR(500), w STRING, {wide}) "
         "TBLPROPERTIES ('delta.columnMapping.mode' = 'name')"
     )
     admin.cli("monitor", "create", table, "--timestamp-column", "day", "--granularity", "5 minutes", "--slice", "w")
