@@ -66,6 +66,9 @@ bench-streams: postgres build
 	@scripts/install-kafka $(TARN_STORES)
 	go test -count=1 -v -timeout 30m -tags stores,bench -run TestSpeedOf ./tests/flows
 
+bench-jobs: postgres build .venv/installed
+	.venv/bin/pytest -q -s tests/clients/bench_jobs.py
+
 bench-foreign: postgres
 	go run ./tests/bench/foreign
 

@@ -54,6 +54,11 @@ func approve(ctx context.Context, tx pgx.Tx, principal catalog.ID, approvals ...
 	return tx.SendBatch(ctx, &batch).Close()
 }
 
+func (m *Metastore) isApproved(ctx context.Context, version approval, principal catalog.ID) (bool, error) {
+	return m.queryRow(ctx, `SELECT FROM approved_sources WHERE file = $1 AND digest = $2 AND principal IN ($3, $4)`,
+		[]any{version.file, version.digest[:], principal, catalog.MetastoreAdmins})
+}
+
 // IsSQLFile reports whether a file's name ends as that of a source does.
 func IsSQLFile(name string) bool { return strings.EqualFold(path.Ext(name), ".sql") }
 
@@ -122,9 +127,7 @@ func (c *Call) Sources(ctx context.Context, text string) ([]Source, error) {
 		return sources, err
 	}
 	for _, source := range sources {
-		version := source.approval()
-		approved, err := c.m.queryRow(ctx, `SELECT FROM approved_sources WHERE file = $1 AND digest = $2 AND principal IN ($3, $4)`,
-			[]any{version.file, version.digest[:], delegation.Principal, catalog.MetastoreAdmins})
+		approved, err := c.m.isApproved(ctx, source.approval(), delegation.Principal)
 		if err != nil {
 			return nil, err
 		}

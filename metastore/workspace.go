@@ -34,8 +34,9 @@ type WorkspaceFile struct {
 	IsDir, Notebook bool
 	Size            int64
 	Modified        time.Time
-	// Content is set only where it was asked for.
+	// Content is set only where it was asked for. Foreign then marks one that neither the caller nor an admin has written.
 	Content []byte
+	Foreign bool
 
 	key string
 }
@@ -138,7 +139,13 @@ func (c *Call) WorkspaceFile(ctx context.Context, text string, content bool) (Wo
 		if err != nil {
 			return WorkspaceFile{}, err
 		}
-		return c.m.workspaceFile(ctx, p, content)
+		file, err := c.m.workspaceFile(ctx, p, content)
+		if err != nil || !content {
+			return file, err
+		}
+		approved, err := c.m.isApproved(ctx, approval{p.key, sha256.Sum256(file.Content)}, c.Caller().ID)
+		file.Foreign = !approved
+		return file, err
 	})
 }
 

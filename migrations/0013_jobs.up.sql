@@ -11,6 +11,8 @@ CREATE TABLE workspace_files (
     updated_at timestamptz NOT NULL DEFAULT now()
 );
 
+CREATE INDEX ON workspace_files (author);
+
 -- The version of each source file that may run with a principal's rights. The group of admins stands for everyone.
 CREATE TABLE approved_sources (
     file      text COLLATE "C" NOT NULL,

@@ -24,7 +24,10 @@ paths:
         "200":
           description: The file.
           content:
-            application/json: {schema: {required: [content], properties: {content: &bytes {type: string, format: byte}}}}
+            application/json:
+              schema:
+                required: [content]
+                properties: {content: &bytes {type: string, format: byte}, foreign: {type: boolean, description: Neither the caller nor an admin wrote it.}}
             application/octet-stream: {schema: {type: string, format: binary}}
   /api/2.0/workspace/get-status:
     get:

@@ -66,7 +66,7 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner, ser
 
 	unity.Mount(router, gate, e)
 	files.Mount(router, gate)
-	explorer.Mount(router, m, runner)
+	explorer.Mount(router, m, runner, service)
 	statements.Mount(router, gate, runner)
 	thrift.Mount(router, gate, runner)
 	admin.Mount(router, gate, e)

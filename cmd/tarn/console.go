@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -51,6 +52,14 @@ func openConsole(cmd *cobra.Command) (console, error) {
 		return console{}, err
 	}
 	return console{api, out}, checkServerURL(api.URL)
+}
+
+// confirmed asks a question. No answer is a no.
+func confirmed(cmd *cobra.Command, question string) bool {
+	cmd.PrintErr(question + " [y/N] ")
+	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
 }
 
 func checkServerURL(url string) error {

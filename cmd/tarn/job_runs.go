@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -125,7 +127,7 @@ func (o *runOptions) follow(ctx context.Context, c console, id, after int64) err
 		if !shown[id] {
 			shown[id], err = true, c.say("Run %d of %s: %s", id, printable(run.RunName), run.RunPageURL)
 		}
-		for _, task := range run.Tasks {
+		for _, task := range slices.SortedStableFunc(slices.Values(run.Tasks), func(a, b jobsapi.JobRunTask) int { return cmp.Compare(a.EndTime, b.EndTime) }) {
 			if err != nil || task.RunID <= after || task.State.ResultState == "" || shown[task.RunID] {
 				continue
 			}

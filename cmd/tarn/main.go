@@ -32,7 +32,7 @@ func rootCommand() *cobra.Command {
 	root := group("tarn", "Tarn governs tables: who may see them, and who did.",
 		serveCommand(), demoCommand(), sqlCommand(), loadCommand(), auditCommand(), webhookCommand(), lineageCommand(), classifyCommand(),
 		connectCommand(), importCommand(), monitorCommand(),
-		jobCommand(), pipelineCommand(),
+		jobCommand(), bundleCommand(), pipelineCommand(),
 		&cobra.Command{Use: workerCommand, Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error { return duck.Serve(cmd.Context()) }},
 	)
 	root.AddCommand(slices.Concat(objectCommands(), storageCommands(), identityCommands(), accessCommands(), sharingCommands())...)

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,9 +39,7 @@ func offboardCommand() *cobra.Command {
 				return c.say("%s This is a preview; nothing was changed.", summary())
 			}
 			if !yes {
-				fmt.Fprintf(cmd.ErrOrStderr(), "%s Offboard %s? [y/N] ", summary(), args[0])
-				answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // no answer is a no
-				if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+				if !confirmed(cmd, fmt.Sprintf("%s Offboard %s?", summary(), args[0])) {
 					return errors.New("nothing was changed; --yes goes ahead without asking")
 				}
 				if err := c.Do(ctx, http.MethodPost, path, nil, &changes); err != nil {

@@ -224,7 +224,7 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool, secure 
 	m.UseSurveyor(e.Survey)
 	m.OnErase(e.ForgetFiles)
 	pipelines, err := pipeline.Start(m, e)
-	if err := errors.Join(err, m.StartUpkeep(e.Compact), monitor.StartWorkers(m, e, o.statementTimeout), job.StartWorkers(m, e, o.statementTimeout)); err != nil {
+	if err := errors.Join(err, m.StartUpkeep(e.Compact), monitor.StartWorkers(m, e, o.statementTimeout), job.StartWorkers(m, e, pipelines, o.statementTimeout)); err != nil {
 		e.Close()
 		return nil, nil, err
 	}

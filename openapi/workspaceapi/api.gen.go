@@ -814,6 +814,9 @@ type ExportWorkspaceFileResponseObject interface {
 
 type ExportWorkspaceFile200JSONResponse struct {
 	Content []byte `json:"content"`
+
+	// Foreign Neither the caller nor an admin wrote it.
+	Foreign bool `json:"foreign,omitempty"`
 }
 
 func (response ExportWorkspaceFile200JSONResponse) VisitExportWorkspaceFileResponse(w http.ResponseWriter) error {

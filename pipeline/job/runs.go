@@ -48,7 +48,7 @@ func (r *Run) override(values Values, trusted bool) error {
 	if encoded, _ := json.Marshal(values); len(encoded) > maxOverrideBytes { // strings always encode
 		return errs.Limitf("A run's parameters may have at most %d bytes.", maxOverrideBytes)
 	}
-	if !trusted && len(values.SQL)+len(values.Notebook) > 0 {
+	if !trusted && (len(values.SQL)+len(values.Notebook) > 0 || values.Refresh != nil) {
 		return errs.Deniedf("Only %q or a metastore admin may replace the parameters of this job's tasks. Others can give job_parameters.", r.RunAsName)
 	}
 	if r.Overrides.Job == nil {

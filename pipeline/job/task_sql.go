@@ -107,6 +107,9 @@ func (x *execution) runStatement(ctx context.Context, text string, values script
 		return next, err
 	}
 	call.MarkChanges(func(ctx context.Context, tx pgx.Tx, written bool) error {
+		if syntax.Verb(sql) == "SELECT" { // it has only brought a foreign catalog up to date
+			return nil
+		}
 		marked := at
 		if marked.Doubtful = !written || !slices.Contains(oneCommit, syntax.Verb(sql)); !marked.Doubtful {
 			marked.Done++

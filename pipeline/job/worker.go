@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"maps"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -16,6 +17,7 @@ import (
 	"tarn/engine"
 	"tarn/internal/errs"
 	"tarn/metastore"
+	"tarn/pipeline"
 )
 
 const (
@@ -24,6 +26,7 @@ const (
 	waitQueue = "job_waits"
 	// How many of each a replica has at a time.
 	tasksAtOnce, waitsAtOnce, firingsAtOnce = 32, 1000, 2
+	jobStripes                              = 8
 	// recordPatience is how long an outcome is held for a database that is away. Then the attempt counts as interrupted.
 	recordPatience = time.Minute
 )
@@ -38,12 +41,15 @@ type taskArgs struct {
 type worker struct {
 	Service
 	engine           *engine.Engine
+	pipelines        *pipeline.Service
 	statementTimeout time.Duration
+	// turns have the tasks of a job wait for its lock here, and not each on a connection that requests need.
+	turns *[jobStripes]sync.Mutex
 }
 
 // StartWorkers has this replica fire schedules and run tasks, until [metastore.Metastore.StopWork].
-func StartWorkers(m *metastore.Metastore, e *engine.Engine, statementTimeout time.Duration) error {
-	w := worker{In(m), e, statementTimeout}
+func StartWorkers(m *metastore.Metastore, e *engine.Engine, pipelines *pipeline.Service, statementTimeout time.Duration) error {
+	w := worker{In(m), e, pipelines, statementTimeout, new([jobStripes]sync.Mutex)}
 	return errors.Join(m.HandleWork(taskQueue, tasksAtOnce, w.work), m.HandleWork(waitQueue, waitsAtOnce, w.work), m.HandleWork(scheduleQueue, firingsAtOnce, w.fire))
 }
 
@@ -89,6 +95,14 @@ func (w worker) work(ctx context.Context, work metastore.Work) error {
 	return x.finish(ctx, err)
 }
 
+// isCalledOff reports whether the task was canceled or has timed out. Then it stops what it has started, which it does not when it moves.
+func isCalledOff(ctx context.Context) bool {
+	return errors.Is(context.Cause(ctx), errTimedOut) || errors.Is(context.Cause(ctx), metastore.ErrInterrupted)
+}
+
+// token makes a replica that takes the attempt over find the update or the run that it has started.
+func (x *execution) token() string { return fmt.Sprintf("task-%d", x.Attempt) }
+
 // isOutage reports whether err says nothing of the task, but only of Tarn.
 func isOutage(err error) bool {
 	return errors.Is(err, metastore.ErrWorkMoved) || errs.Is(err, errs.OutcomeUnknown) || errs.From(err).Class == "DATABASE_UNAVAILABLE"
@@ -107,6 +121,9 @@ func (x *execution) withTimeouts(ctx context.Context) (context.Context, context.
 
 // change edits the attempt in its run, unless it has ended or is gone.
 func (x *execution) change(ctx context.Context, edit func(*ledger, *Run, *Attempt) error) error {
+	turn := &x.turns[x.Job%jobStripes]
+	turn.Lock()
+	defer turn.Unlock()
 	return errs.Ignore(x.m.InTransaction(ctx, func(ctx context.Context, tx pgx.Tx) error {
 		runs, err := x.lock(ctx, tx, x.Job)
 		if err != nil {

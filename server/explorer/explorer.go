@@ -12,6 +12,8 @@ import (
 	"tarn/engine/statement"
 	"tarn/internal/errs"
 	"tarn/metastore"
+	"tarn/pipeline"
+	"tarn/pipeline/job"
 )
 
 const root = "/explorer"
@@ -23,11 +25,13 @@ const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; 
 type explorer struct {
 	metastore *metastore.Metastore
 	runner    *statement.Runner
+	pipelines *pipeline.Service
+	jobs      job.Service
 }
 
 // Mount adds the pages, and leads the server's root to them.
-func Mount(router chi.Router, m *metastore.Metastore, runner *statement.Runner) {
-	x := &explorer{m, runner}
+func Mount(router chi.Router, m *metastore.Metastore, runner *statement.Runner, pipelines *pipeline.Service) {
+	x := &explorer{m, runner, pipelines, job.In(m)}
 	router.Method(http.MethodGet, "/", http.RedirectHandler(root+"/", http.StatusFound))
 	router.Route(root, func(r chi.Router) {
 		r.Use(protectContent, x.refuseForgeries())
@@ -46,6 +50,8 @@ func Mount(router chi.Router, m *metastore.Metastore, runner *statement.Runner) 
 		r.Get("/exposure", x.signedIn(exposurePage))
 		r.Get("/storage", x.signedIn(storagePage))
 		r.Get("/sharing", x.signedIn(sharingPage))
+		r.Get("/workflows", x.signedIn(workflowsPage))
+		r.Get("/runs/{id}", x.signedIn(runPage))
 		r.Get("/audit", x.signedIn(auditPage))
 		r.Route("/data/{kind}/{name}", func(r chi.Router) {
 			r.Get("/", x.signedIn(objectPage))
@@ -54,6 +60,7 @@ func Mount(router chi.Router, m *metastore.Metastore, runner *statement.Runner) 
 			r.Post("/{tab:permissions}", x.signedIn(form(changeGrants, objectPage)))
 			r.Post("/{tab:monitor}", x.signedIn(form(refreshMonitor, objectPage)))
 			r.Post("/{tab:files}", x.signedIn(form(changeFiles, objectPage)))
+			r.Post("/run", x.signedIn(form(actOnWorkflow, objectPage)))
 			r.Get("/files/download", x.signedIn(downloadFile))
 		})
 

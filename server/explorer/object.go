@@ -1,6 +1,7 @@
 package explorer
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -93,6 +94,10 @@ func tabsOf(o *object) []tab {
 		return []tab{{"shares", "Shares", receivedTab}}
 	case catalog.Function:
 		return []tab{detailed("definition", "Definition", "function"), lineage, permissions}
+	case catalog.Job:
+		return []tab{{"runs", "Runs", runsTab}, permissions}
+	case catalog.Pipeline:
+		return []tab{{"updates", "Updates", updatesTab}, permissions}
 	case catalog.Model:
 		return []tab{detailed("versions", "Versions", "model"), permissions}
 	}
@@ -118,7 +123,7 @@ type objectView struct {
 
 var sections = map[catalog.Kind]string{
 	catalog.ExternalLocation: "storage", catalog.StorageCredential: "storage", catalog.Connection: "storage",
-	catalog.Share: "sharing", catalog.Recipient: "sharing",
+	catalog.Share: "sharing", catalog.Recipient: "sharing", catalog.Job: "workflows", catalog.Pipeline: "workflows",
 }
 
 func objectPage(v *visit) (response, error) {
@@ -142,7 +147,7 @@ func objectPage(v *visit) (response, error) {
 	if view.Content, err = v.orFailure(tabs[shown].load(v, view.object)); err != nil {
 		return nil, err
 	}
-	p := page{Title: name.String() + " · " + tabs[shown].label, Section: view.Section, Body: partial{"object", view}}
+	p := page{Title: cmp.Or(info.Title, name.String()) + " · " + tabs[shown].label, Section: view.Section, Body: partial{"object", view}}
 	if p.Section == "" {
 		p.Section = "catalog"
 		p.Tree, err = v.tree(info.Object, catalog.Metastore, nil)

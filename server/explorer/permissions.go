@@ -26,7 +26,7 @@ type permissionsView struct {
 }
 
 var usualPrivileges = []catalog.Privilege{
-	catalog.UseCatalog, catalog.UseSchema, catalog.Select, catalog.ReadVolume, catalog.Execute, catalog.ReadFiles, catalog.UseConnection, catalog.Manage,
+	catalog.UseCatalog, catalog.UseSchema, catalog.Select, catalog.ReadVolume, catalog.Execute, catalog.ReadFiles, catalog.UseConnection, catalog.CanView, catalog.Manage,
 }
 
 func permissionsTab(v *visit, o *object) (_ partial, err error) {

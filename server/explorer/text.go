@@ -25,7 +25,8 @@ var templateFunctions = template.FuncMap{
 	"has":    slices.Contains[[]string],
 	"href":   func(object *catalog.Object) string { return address(object.Kind, object.FullName()) },
 	"escape": url.PathEscape, "partitions": catalog.PartitionsSQL,
-	"inc": func(n int) int { return n + 1 },
+	"comma": humanize.Comma,
+	"inc":   func(n int) int { return n + 1 },
 }
 
 // link is a page's address, with the pairs that have a value as its query.

@@ -13,7 +13,7 @@ import (
 
 func decodeValues(parameters, sql, notebook map[string]string, refresh *api.JobRefresh) job.Values {
 	values := job.Values{Job: parameters, SQL: sql, Notebook: notebook}
-	if refresh != nil {
+	if refresh != nil && (refresh.FullRefresh || len(refresh.RefreshSelection)+len(refresh.FullRefreshSelection) > 0) {
 		values.Refresh = &job.Refresh{Full: refresh.FullRefresh, Only: refresh.RefreshSelection, FullOf: refresh.FullRefreshSelection}
 	}
 	return values

@@ -84,7 +84,7 @@ func (handlers) ExportWorkspaceFile(ctx context.Context, r api.ExportWorkspaceFi
 	case r.Params.DirectDownload:
 		return api.ExportWorkspaceFile200ApplicationOctetStreamResponse{Body: bytes.NewReader(file.Content), ContentLength: file.Size}, err
 	}
-	return api.ExportWorkspaceFile200JSONResponse{Content: append([]byte{}, file.Content...)}, err
+	return api.ExportWorkspaceFile200JSONResponse{Content: append([]byte{}, file.Content...), Foreign: file.Foreign}, err
 }
 
 func encode(file metastore.WorkspaceFile) api.WorkspaceObject {

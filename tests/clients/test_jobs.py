@@ -7,10 +7,10 @@ import uuid
 import pytest
 from databricks.sdk import WorkspaceClient
 from databricks.sdk.errors import BadRequest, NotFound, PermissionDenied
-from databricks.sdk.service import iam, jobs, workspace
+from databricks.sdk.service import iam, jobs, pipelines, workspace
 
 State, Result = jobs.RunLifeCycleState, jobs.RunResultState
-ENDLESS = "SELECT max(a.id * b.id % 7) FROM range(10000000) a, range(10000000) b"
+ENDLESS = "SELECT max(a.id * b.id % 7) AS n FROM range(10000000) a, range(10000000) b"
 
 
 def sdk(client):
@@ -176,6 +176,16 @@ def test_queue_tokens_cancel_and_timeouts(ana):
     w.jobs.delete(job_id)
     with pytest.raises(NotFound):
         w.jobs.get_run(second)
+
+
+def test_a_timeout_stops_the_update_that_a_task_has_started(ana):
+    w, (catalog, schema) = ana.w, ana.schema.split(".")
+    w.workspace.upload(f"{ana.home}/p.sql", f"CREATE MATERIALIZED VIEW slow AS {ENDLESS}".encode())
+    library = pipelines.PipelineLibrary(file=pipelines.FileLibrary(f"{ana.home}/p.sql"))
+    pipeline_id = w.pipelines.create(name="slow", catalog=catalog, schema=schema, libraries=[library]).pipeline_id
+    task = jobs.Task("p", pipeline_task=jobs.PipelineTask(pipeline_id), timeout_seconds=3)
+    assert results(run(w, w.jobs.create(tasks=[task]).job_id)) == [("p", "TIMEDOUT")]
+    assert [u.state.value for u in w.pipelines.list_updates(pipeline_id).updates] == ["CANCELED"]
 
 
 def test_a_late_row_fails_a_check(ana):

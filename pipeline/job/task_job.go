@@ -2,8 +2,6 @@ package job
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -19,9 +17,6 @@ const (
 	firstPause, longestPause = 20 * time.Millisecond, 2 * time.Second
 )
 
-// token makes a replica that takes the attempt over find what it has started.
-func (x *execution) token() string { return fmt.Sprintf("task-%d", x.Attempt) }
-
 // await polls until ended says so. If the task is canceled or times out before, it calls stop, and waits on.
 func await(ctx context.Context, ended func(context.Context) (bool, error), stop func(context.Context) error) error {
 	lasting, over := context.WithoutCancel(ctx), ctx.Done()
@@ -29,8 +24,8 @@ func await(ctx context.Context, ended func(context.Context) (bool, error), stop 
 		select {
 		case <-time.After(pause):
 		case <-over:
-			if cause := context.Cause(ctx); !errors.Is(cause, errTimedOut) && !errors.Is(cause, metastore.ErrInterrupted) {
-				return cause
+			if !isCalledOff(ctx) {
+				return context.Cause(ctx)
 			}
 			if err := stop(lasting); err != nil {
 				return err
