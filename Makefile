@@ -7,7 +7,7 @@ export TARN_DBT := $(CURDIR)/.venv-dbt/bin/dbt
 export TARN_STORES ?= $(CURDIR)/.stores
 
 .PHONY: build demo test test-long clients federation streams lint generate leaks spark-compare spark-sharing postgres stores
-.PHONY: bench bench-catalog bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-streams bench-foreign bench-audit bench-explorer bench-import bench-ingest tpcds
+.PHONY: bench bench-catalog bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-streams bench-foreign bench-audit bench-explorer bench-import bench-pipelines bench-ingest tpcds
 
 build:
 	go build -o bin/tarn ./cmd/tarn
@@ -86,6 +86,9 @@ bench-audit: postgres build
 
 bench-ingest: postgres build
 	go test -count=1 -v -timeout 30m -tags bench ./tests/bench/ingest
+
+bench-pipelines: postgres build
+	go test -count=1 -v -timeout 30m -tags bench -run TestPipelineSpeed ./tests/e2e
 
 bench-import: postgres build
 	go test -count=1 -v -timeout 30m -tags bench -run TestImportSpeed ./tests/e2e

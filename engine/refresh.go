@@ -12,8 +12,6 @@ import (
 	"tarn/catalog/datatype"
 	"tarn/dialect/analyze"
 	"tarn/dialect/syntax"
-	"tarn/engine/sqlgen"
-	"tarn/engine/worker"
 	"tarn/format"
 	"tarn/metastore"
 )
@@ -91,30 +89,60 @@ func (*Refresh) Key(plan analyze.Plan) (string, error) {
 	return hex.EncodeToString(key), err
 }
 
-// Count computes a projection's rows once, and has it read those from then on. It returns how many there are, and how
-// many of them are true in each of its last columns.
+// Count returns how many rows a projection has, and how many of them are true in each of its last columns. Unless they
+// are cheap to compute again, and sure to be the same, it keeps them, and has the projection read those from then on.
 func (r *Refresh) Count(judged *analyze.Project, last int) (rows int64, met []int64, _ error) {
-	met = make([]int64, last)
-	kept, files, err := r.x.writeScratch(r.ctx, judged, r.dir)
-	if err != nil || kept == nil {
-		judged.Input = &analyze.Limit{Plan: judged.Input}
-		return 0, met, err
-	}
-	scan := analyze.NewScan(kept)
-	judged.Input, judged.Exprs = scan, nil
-	counts := ""
-	for i, column := range scan.Output {
-		if judged.Exprs = append(judged.Exprs, column); i >= len(scan.Output)-last {
-			counts += "count(*) FILTER (WHERE f" + strconv.Itoa(i) + "), "
+	counts := make([]int64, last+1)
+	if !readsAgain(judged) {
+		kept, _, err := r.x.writeScratch(r.ctx, judged, r.dir)
+		if err != nil || kept == nil {
+			judged.Input = &analyze.Limit{Plan: judged.Input}
+			return 0, counts[1:], err
+		}
+		scan := analyze.NewScan(kept)
+		judged.Input, judged.Exprs = scan, nil
+		for _, column := range scan.Output {
+			judged.Exprs = append(judged.Exprs, column)
 		}
 	}
-	_, err = r.x.run(r.ctx, worker.Query{SQL: "SELECT " + counts + " FROM " + sqlgen.ReadUniformParquet(pathsOf(files))}, func(batch arrow.RecordBatch) (err error) {
-		for i := 0; err == nil && i < last; i++ {
-			met[i], err = strconv.ParseInt(batch.Column(i).ValueStr(0), 10, 64)
+	flags, items := &analyze.Project{Input: judged}, "count(*)"
+	for i, column := range judged.Output[len(judged.Output)-last:] {
+		flags.Output, flags.Exprs = append(flags.Output, &analyze.Column{DataType: column.DataType}), append(flags.Exprs, column)
+		items += ", count(*) FILTER (WHERE r" + strconv.Itoa(i) + ")"
+	}
+	query, err := compile(flags)
+	if err != nil {
+		return 0, nil, err
+	}
+	query.SQL = "SELECT " + items + " FROM (" + query.SQL + ")"
+	_, err = r.x.run(r.ctx, query, func(batch arrow.RecordBatch) (err error) {
+		for i := 0; err == nil && i < len(counts); i++ {
+			counts[i], err = strconv.ParseInt(batch.Column(i).ValueStr(0), 10, 64)
 		}
 		return err
 	})
-	return countWritten(files), met, err
+	return counts[0], counts[1:], err
+}
+
+// readsAgain holds for a plan that takes each row by itself from a table's Parquet, of which a count needs few columns.
+func readsAgain(plan analyze.Plan) bool {
+	plain := true
+	analyze.Walk(plan, func(node any) bool {
+		switch node := node.(type) {
+		case *analyze.Scan:
+			files := rowsOf(node.Table).Table
+			plain = plain && files != nil && files.Encoding == format.Parquet && node.Table.Path == ""
+		case *analyze.Project:
+			plain = plain && !node.Distinct
+		case *analyze.Call:
+			plain = plain && node.Class == analyze.Scalar && !node.Volatile
+		case *analyze.Filter:
+		case analyze.Plan:
+			plain = false
+		}
+		return plain
+	})
+	return plain
 }
 
 // Define gives the table a definition, and the row filter and masks that its statement has, with the commit.

@@ -164,10 +164,10 @@ func (c *Call) Kept(name catalog.Name) *catalog.Object {
 }
 
 // DropPrivate deletes the private tables of the call's pipeline for which unused holds.
-func (c *Call) DropPrivate(unused func(catalog.Name) bool) error {
+func (c *Call) DropPrivate(unused func(*catalog.Object) bool) error {
 	for _, record := range slices.Collect(c.snapshot.Datasets(c.request.pipeline)) {
 		table := c.snapshot.Object(record.ID)
-		if table == nil || !table.Dataset.Private || !unused(table.FullName()) {
+		if table == nil || !table.Dataset.Private || !unused(table) {
 			continue
 		}
 		attempted := objectAction("delete", catalog.Table, table.FullName(), "purge", "true")

@@ -38,7 +38,7 @@ var informationViews = map[string]*systemTable{
 		}),
 	"views": informationView(catalog.Table, textColumns("table_catalog table_schema table_name view_definition"),
 		func(_ *Call, i Info) (rows [][]any) {
-			if i.Query.SQL != "" {
+			if i.Query.SQL != "" && (i.Dataset == nil || i.Dataset.Type == catalog.MaterializedView) {
 				rows = append(rows, []any{i.Query.SQL})
 			}
 			return rows

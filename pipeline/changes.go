@@ -71,7 +71,6 @@ func (b *batch) journal() error {
 	}
 	var counts Counts
 	if err == nil {
-		b.sources = analyze.Flow(events, analyze.Fields(events))
 		counts, err = b.judge()
 	}
 	if err != nil {
@@ -115,6 +114,7 @@ func (b *batch) events(number int64) (analyze.Plan, error) {
 	if rows, err = b.expect(f.target, rows, rows.Columns()[len(rows.Columns())-1]); err != nil {
 		return nil, err
 	}
+	b.sources = analyze.Flow(rows, analyze.Fields(rows))
 	return b.over(sql.journal(number), input)
 }
 

@@ -38,7 +38,7 @@ func TestSourcesAsPeopleWriteThem(t *testing.T) {
 		{[]string{ // a name that a query defines is no dataset's, except inside its own definition
 			`CREATE MATERIALIZED VIEW a AS WITH b AS (SELECT * FROM b), a AS (SELECT 1) SELECT (SELECT max(n) FROM c.s.d) FROM a, b;
 			CREATE MATERIALIZED VIEW b AS SELECT * FROM table_changes('d', 0); CREATE MATERIALIZED VIEW d AS SELECT 1`,
-		}, "MATERIALIZED_VIEW c.s.d > c.s.d []\nMATERIALIZED_VIEW c.s.b > c.s.b [c.s.d]\nMATERIALIZED_VIEW c.s.a > c.s.a [c.s.d c.s.b]"},
+		}, "MATERIALIZED_VIEW c.s.d > c.s.d []\nMATERIALIZED_VIEW c.s.b > c.s.b [c.s.d]\nMATERIALIZED_VIEW c.s.a > c.s.a [c.s.b c.s.d]"},
 		{[]string{ // USE and SET last until the end of their file
 			"USE CATALOG x; USE SCHEMA y; SET suffix = prod; SET spark.sql.shuffle.partitions = 8; CREATE LIVE TABLE t_${suffix} AS SELECT * FROM live.t_dev",
 			"CREATE LIVE TABLE t_${suffix} AS SELECT ';' /* ${unset}; */ -- ${unset}",

@@ -140,15 +140,13 @@ func (r *run) prepare(ctx context.Context) error {
 	return r.save(ctx, func(ctx context.Context, tx pgx.Tx) error { return r.saveGraph(ctx, tx, g) })
 }
 
-// prepareSchemas creates those that are missing, and drops the private tables that the sources no longer have.
+// prepareSchemas creates those that are missing. Only a full refresh drops what the sources no longer have a use for.
 func (r *run) prepareSchemas(ctx context.Context) error {
-	used, schemas := map[string]bool{}, map[string]catalog.Name{}
+	used, obsolete, schemas := map[string]bool{}, map[string]bool{}, map[string]catalog.Name{}
 	for _, d := range r.graph.datasets {
-		if d.isView() {
-			continue
-		}
-		if used[d.stored.String()], schemas[d.name.Parent().String()] = true, d.name.Parent(); d.flows[0].Changes != nil || !d.full {
-			used[catalog.JournalName(r.Pipeline, d.stored).String()] = true
+		if !d.isView() {
+			used[d.stored.String()], schemas[d.name.Parent().String()] = true, d.name.Parent()
+			obsolete[catalog.JournalName(r.Pipeline, d.stored).String()] = d.full && d.flows[0].Changes == nil
 		}
 	}
 	return r.as(ctx, func(call *metastore.Call) error {
@@ -161,7 +159,10 @@ func (r *run) prepareSchemas(ctx context.Context) error {
 				return err
 			}
 		}
-		return call.DropPrivate(func(table catalog.Name) bool { return !used[table.String()] })
+		return call.DropPrivate(func(table *catalog.Object) bool {
+			name := table.FullName().String()
+			return obsolete[name] || r.FullRefresh && !table.IsJournal() && !used[name]
+		})
 	})
 }
 

@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,10 +10,8 @@ import (
 	"tarn/dialect/analyze"
 	"tarn/dialect/syntax"
 	"tarn/engine"
-	"tarn/identity"
 	"tarn/internal/errs"
 	"tarn/metastore"
-	"tarn/pipeline/quartz"
 )
 
 // standalone is the source of an update whose one table was declared outside any pipeline.
@@ -83,6 +80,9 @@ func (s *Service) declare(ctx context.Context, call *metastore.Call, statement e
 	if len(statement.SQL) > catalog.MaxDefinitionBytes/2 {
 		return errs.Limitf("The statement of a %s may be at most %d bytes long.", d.Type.Lower(), catalog.MaxDefinitionBytes/2)
 	}
+	if _, err := nextTime(d.Schedule); err != nil {
+		return err
+	}
 	namespace, create := statement.Namespace, d.Definition
 	source := &standalone{Table: name, Declares: true, Query: catalog.Query{
 		Statement: statement.SQL, Context: catalog.Context{Catalog: namespace.Catalog, Schema: namespace.Schema, TimeZone: statement.TimeZone},
@@ -111,6 +111,11 @@ func standalonePlan(r metastore.Refreshed, source *standalone, by string, reques
 }
 
 func (s *Service) refresh(ctx context.Context, call *metastore.Call, name catalog.Name, refresh *syntax.Refresh) error {
+	if refresh.AnyTable { // which in Spark only clears a cache, unless it is a dataset
+		if info, err := call.Get(ctx, catalog.Table, name); err != nil || info.Dataset == nil {
+			return err
+		}
+	}
 	return s.updateTable(ctx, call, refresh.Async, func(begin metastore.RefreshStep) error {
 		return call.RefreshDataset(name, refresh.Full, begin)
 	}, func(r metastore.Refreshed) (*Plan, catalog.Schedule) {
@@ -140,7 +145,9 @@ func (s *Service) updateTable(
 			if ahead, err = activeUpdate(ctx, tx, plan.Pipeline); err != nil || ahead != nil && !ahead.Continuous {
 				return err
 			}
-			if plan.Standalone != nil && schedule != (catalog.Schedule{}) {
+			if schedule != (catalog.Schedule{}) && plan.Standalone.Declares {
+				err = s.armLater(ctx, tx, plan.Pipeline)
+			} else if schedule != (catalog.Schedule{}) { // which UNDROP has brought back unarmed
 				err = s.arm(ctx, tx, plan.Pipeline, schedule)
 			}
 			if update.Plan = *plan; err == nil {
@@ -178,64 +185,4 @@ func (s *Service) follow(ctx context.Context, call *metastore.Call, update *Upda
 		return context.Canceled
 	}
 	return nil
-}
-
-// arm has a standalone table refreshed when its schedule is next due. An interval counts from a fixed point, so arming again changes nothing.
-func (s *Service) arm(ctx context.Context, tx pgx.Tx, pipeline catalog.ID, schedule catalog.Schedule) error {
-	var due time.Time
-	if every := time.Duration(schedule.Every) * unit(schedule.Unit); every > 0 {
-		due = time.Now().Truncate(every).Add(every)
-	} else if schedule.Cron != "" {
-		times, err := quartz.Parse(schedule.Cron, schedule.Zone)
-		if err != nil {
-			return err
-		}
-		due = times.Next(time.Now())
-	}
-	return s.metastore.ScheduleWork(ctx, tx, metastore.Work{Queue: scheduleQueue, Key: string(pipeline)}, due)
-}
-
-// fire is the handler of [scheduleQueue]. A time that comes while the table is being refreshed is left out.
-func (s *Service) fire(ctx context.Context, work metastore.Work) error {
-	pipeline := catalog.ID(work.Key)
-	var active *Update
-	err := s.metastore.InTransaction(ctx, func(ctx context.Context, tx pgx.Tx) (err error) {
-		active, err = activeUpdate(ctx, tx, pipeline)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	if active != nil && active.Standalone.Declares { // the table has yet to get its schedule
-		return s.metastore.InTransaction(ctx, func(ctx context.Context, tx pgx.Tx) error {
-			return s.metastore.ScheduleWork(ctx, tx, work, time.Now().Add(time.Second))
-		})
-	}
-	table, err := s.metastore.StandaloneTable(pipeline)
-	if err != nil || table == nil || table.Dataset.Schedule == (catalog.Schedule{}) {
-		return err
-	}
-	if active == nil {
-		if err := s.refreshOnSchedule(ctx, table); errs.Is(err, errs.Unavailable) {
-			return err
-		}
-	}
-	return s.metastore.InTransaction(ctx, func(ctx context.Context, tx pgx.Tx) error { return s.arm(ctx, tx, pipeline, table.Dataset.Schedule) })
-}
-
-// refreshOnSchedule acts as the table's owner. The audit log has a refusal.
-func (s *Service) refreshOnSchedule(ctx context.Context, table *catalog.Object) error {
-	call, err := s.metastore.EnterAs(ctx, identity.Delegation{On: table.ID, Principal: table.Owner}, "schedule")
-	if err != nil {
-		return err
-	}
-	return call.Run(func() error {
-		return call.RefreshDataset(table.FullName(), false, func(ctx context.Context, tx pgx.Tx, r metastore.Refreshed) error {
-			if r.Table.ID != table.ID {
-				return nil
-			}
-			_, err := s.begin(ctx, tx, standalonePlan(r, &standalone{Table: r.Table.FullName(), Query: r.Query}, "", UpdateRequest{Cause: "SCHEDULE"}))
-			return err
-		})
-	})
 }

@@ -85,11 +85,14 @@ func (s *Service) begin(ctx context.Context, tx pgx.Tx, plan *Plan) (id string, 
 	} else if !errors.Is(err, pgx.ErrNoRows) {
 		return id, err
 	}
-	update, due := &Update{Plan: *plan, ID: uuid.NewString()}, time.Now()
+	update, due := &Update{Plan: *plan, ID: uuid.NewString()}, time.Time{}
 	if plan.Retries > 0 {
-		due = due.Add(firstRestart << min(plan.Retries-1, maxDoublings))
+		due = time.Now().Add(firstRestart << min(plan.Retries-1, maxDoublings))
 	}
-	if err := s.metastore.ScheduleWork(ctx, tx, metastore.Work{Queue: updateQueue, Key: string(plan.Pipeline)}, due); err != nil {
+	if err := s.withdraw(ctx, tx, plan.Pipeline); err != nil {
+		return "", err
+	}
+	if err := s.metastore.QueueWork(ctx, tx, metastore.Work{Queue: updateQueue, Key: string(plan.Pipeline)}, due); err != nil {
 		return "", err
 	}
 	_, err = tx.Exec(ctx, `INSERT INTO pipeline_updates (id, pipeline, key, state, plan) VALUES ($1, $2, nullif($3, ''), $4, $5)`,

@@ -54,7 +54,8 @@ type Expectation struct {
 // Refresh is REFRESH.
 type Refresh struct {
 	datasetStatement
-	Full, Async bool
+	// AnyTable is set for REFRESH TABLE.
+	AnyTable, Full, Async bool
 }
 
 // DropDataset is DROP for a table of one type.
@@ -110,8 +111,8 @@ func (p *parser) datasetName() datasetStatement { return datasetStatement{On{p.o
 
 func (p *parser) refresh() *Refresh {
 	p.expect("REFRESH")
-	p.optionalKind("MATERIALIZED VIEW", "STREAMING TABLE", "TABLE")
-	refresh := &Refresh{datasetStatement: p.datasetName(), Full: p.accept("FULL")}
+	p.acceptAny("MATERIALIZED VIEW", "STREAMING TABLE")
+	refresh := &Refresh{AnyTable: p.optionalKind("TABLE") != "", datasetStatement: p.datasetName(), Full: p.accept("FULL")}
 	refresh.Async = p.acceptAny("SYNC", "ASYNC") == "ASYNC"
 	return refresh
 }
@@ -231,7 +232,7 @@ func (p *parser) datasetColumn(d *Dataset) {
 	for {
 		switch {
 		case p.columnRule(column.Name, &create.Rules):
-		case p.atKey("PRIMARY KEY", "REFERENCES"):
+		case p.atKey("PRIMARY KEY", "REFERENCES", "FOREIGN KEY"):
 			create.Keys = append(create.Keys, p.key(column.Name))
 		case p.accept("NOT NULL"):
 			column.NotNull = true

@@ -21,7 +21,6 @@ totals | MATERIALIZED_VIEW | DELTA | By region
 
 ana> SELECT * FROM c.information_schema.views WHERE table_schema = 's' ORDER BY 3
 ----
-c | s | big | SELECT * FROM STREAM sales
 c | s | totals | SELECT region, sum(amount) FROM sales GROUP BY region
 
 ana> SHOW VIEWS
@@ -234,7 +233,7 @@ ana> ALTER STREAMING TABLE big ADD SCHEDULE CRON '0 0 3 * * ?' AT TIME ZONE 'Eur
 ----
 ok
 
-ana> REFRESH TABLE sales
+ana> REFRESH TABLE sales; REFRESH STREAMING TABLE sales
 ----
 error [WRONG_COMMAND_FOR_OBJECT_TYPE] c.s.sales is neither a streaming table nor a materialized view.
 
