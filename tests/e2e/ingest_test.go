@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"bytes"
+	"compress/gzip"
+	"errors"
 	"fmt"
 	"math/big"
 	"os"
@@ -164,4 +166,35 @@ func TestAMalformedRecordBehindAViewIsNotShown(t *testing.T) {
 	l.sql("CREATE TABLE c (id INT) USING CSV LOCATION '$LAKE/c'; CREATE VIEW v AS SELECT * FROM c WHERE id = 1")
 	l.fails("SELECT * FROM c", `"secret"`)
 	l.fails("SELECT * FROM v", "A record of a file is malformed")
+}
+
+func TestACrashAtEachStepOfALoadFromABucketRepeatsNothing(t *testing.T) {
+	t.Parallel()
+	r := newCrashRig(t)
+	r.Admin.SQL("CREATE TABLE c.s.t")
+	const load = "COPY INTO c.s.t FROM 's3://lake/all/in/*.json.gz' FILEFORMAT = JSON COPY_OPTIONS ('mergeSchema' = 'true')"
+	for step, crashed := 0, true; crashed; step++ {
+		var zipped bytes.Buffer
+		zipper := gzip.NewWriter(&zipped)
+		_, err := fmt.Fprintf(zipper, `{"id":%d,"new%[1]d":true}`, step)
+		harness.Must(t, errors.Join(err, zipper.Close()))
+		_, err = r.bucket.PutObject("lake", fmt.Sprintf("all/in/%d.json.gz", step), map[string]string{}, &zipped, int64(zipped.Len()), nil)
+		harness.Must(t, err)
+		if crashed = r.crash(load, step); !crashed && step < 2 {
+			t.Fatalf("the load took only %d steps", step)
+		}
+		r.Admin.Expect(fmt.Sprintf("%s; SELECT count(*), count(DISTINCT id), count(new%d) FROM c.s.t", load, step), fmt.Sprintf("%d | %[1]d | 1", step+1))
+	}
+	r.Admin.Expect("SELECT min(_metadata.file_path) FROM read_files('s3://lake/all/in')", "s3://lake/all/in/0.json.gz")
+}
+
+func TestAStreamingTableFollowsItsFiles(t *testing.T) {
+	t.Parallel()
+	l := serveLakeFiles(t)
+	l.write("in/a.json", `{"id":1,"user":{"a":1}}`)
+	l.sql("CREATE STREAMING TABLE t AS SELECT *, input_file_name() LIKE '%b.json' AS second FROM STREAM read_files('$LAKE/in')")
+	// What is new comes after the sample.
+	l.write("in/b.json", strings.Repeat(`{"id":2,"user":{"a":2}}`+"\n", 100_000)+`{"id":"three","user":{"b":true},"late":1.5}`)
+	l.expect(`REFRESH STREAMING TABLE t; REFRESH STREAMING TABLE t;
+		SELECT count(*), count_if(second), count(user.b), sum(late), max(_rescued_data:id), count(_rescued_data) FROM t`, "100002 | 100001 | 1 | 1.5 | three | 1")
 }

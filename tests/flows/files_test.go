@@ -1,4 +1,4 @@
-//go:build long || stores
+//go:build stores
 
 package flows_test
 

@@ -115,6 +115,7 @@ func TestConversion(t *testing.T) {
 					must(t, s.duck.Exec(t.Context(), fmt.Sprintf("COPY (FROM read_%s('%s/*')) TO '%s/out.parquet'", format, dir, s.Lake)))
 				}},
 				way{"CREATE TABLE AS", drop, s.sql("CREATE TABLE t AS SELECT * FROM " + source)},
+				way{"a streaming table", s.sql("DROP TABLE IF EXISTS st"), s.sql("CREATE STREAMING TABLE st AS SELECT * FROM STREAM " + source)},
 				way{"COPY INTO", s.sql("DROP TABLE t; CREATE TABLE t"), s.sql(fmt.Sprintf(
 					"COPY INTO t FROM '%s' FILEFORMAT = %s FORMAT_OPTIONS ('%s' = 'true', '%s' = 'true') COPY_OPTIONS ('mergeSchema' = 'true')", dir, format, option[0], option[1]))},
 			)
@@ -141,6 +142,7 @@ func TestTenNewFiles(t *testing.T) {
 	start := time.Now()
 	s.Admin.SQL(copyInto("many"))
 	t.Logf("the first %d files took %s", *landed, time.Since(start))
+	s.Admin.SQL("CREATE STREAMING TABLE st AS SELECT * FROM STREAM read_files('" + s.Lake + "/many')")
 	s.race(fmt.Sprint("10 among ", *landed),
 		way{"list names, and load ten", func() { must(t, os.RemoveAll(s.Lake+"/few")); land("few", 10) }, func() {
 			_, err := os.ReadDir(s.Lake + "/many")
@@ -148,15 +150,18 @@ func TestTenNewFiles(t *testing.T) {
 			s.Admin.SQL(copyInto("few"))
 		}},
 		way{"COPY INTO", func() { land("many", 10) }, s.sql(copyInto("many"))},
+		way{"a streaming table", nil, s.sql("REFRESH STREAMING TABLE st")},
 	)
-	s.Admin.Expect("SELECT count(DISTINCT id), count(*) FROM many", fmt.Sprintf("%d | %[1]d", *landed+10**runs))
+	for _, table := range []string{"many", "st"} {
+		s.Admin.Expect("SELECT count(DISTINCT id), count(*) FROM "+table, fmt.Sprintf("%d | %[1]d", *landed+10*(*runs)))
+	}
 }
 
 func TestMemory(t *testing.T) {
 	for _, times := range []int{1, 4} {
 		t.Run(fmt.Sprint(times, "x"), func(t *testing.T) {
 			s := newSite(t)
-			s.Admin.SQL("CREATE TABLE t AS SELECT * FROM read_files('" + s.orders("backlog", "json", *rows*times, 16*times) + "')")
+			s.Admin.SQL("CREATE STREAMING TABLE t AS SELECT * FROM STREAM read_files('" + s.orders("backlog", "json", *rows*times, 16*times) + "')")
 			t.Logf("%d rows: the server's peak is %d MB, and the worker's %d MB", *rows*times, harness.PeakMemory(t, s.PID())>>20, harness.PeakMemory(t, s.Child("worker"))>>20)
 		})
 	}
