@@ -55,7 +55,7 @@ func answerSurvey(ctx context.Context, open record.Opener, text string, begin fu
 	if errs.Is(err, errs.Internal) {
 		return err
 	} else if err != nil {
-		return errors.New("Invalid Input Error: " + strings.ToValidUTF8(err.Error(), "\uFFFD")) //nolint:staticcheck // as the engine passes on one that has a class
+		return errors.New("Invalid Input Error: " + strings.ToValidUTF8(err.Error(), "\uFFFD")) // as the engine passes on one that has a class
 	}
 	return answerJSON(begin, emit, findings)
 }
