@@ -11,7 +11,8 @@ from deltalake import DeltaTable
 
 State = pipelines.UpdateInfoState
 SOURCE = """
-CREATE STREAMING TABLE clean (CONSTRAINT positive EXPECT (n > ${floor}) ON VIOLATION DROP ROW) AS SELECT * FROM STREAM raw;
+CREATE STREAMING TABLE clean (CONSTRAINT positive EXPECT (n > ${floor}) ON VIOLATION DROP ROW)
+AS SELECT * FROM STREAM raw;
 CREATE TEMPORARY VIEW doubled AS SELECT n * 2 AS n FROM clean;
 CREATE MATERIALIZED VIEW total AS SELECT sum(n) AS n FROM doubled;
 """
