@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"sync"
-	"unique"
 
 	"github.com/tidwall/btree"
 )
@@ -35,25 +34,3 @@ func fill[K ~string](tree *btree.Map[K, Record], records []Record, keysOf func(R
 		tree.Load(e.key, e.record)
 	}
 }
-
-// Compact has a record that was just decoded share the text that many repeat, and keep the rest in one piece.
-// That leaves the garbage collector three objects to visit for a table, instead of a dozen.
-func Compact(record Record) {
-	s, ok := record.(*Securable)
-	if !ok {
-		return
-	}
-	s.Kind, s.Parent, s.Owner, s.Format = shared(s.Kind), shared(s.Parent), shared(s.Owner), shared(s.Format)
-	s.Created.By, s.Updated.By = shared(s.Created.By), shared(s.Updated.By)
-	for i := range s.Grants {
-		grant := &s.Grants[i]
-		grant.Principal, grant.Grantor = shared(grant.Principal), shared(grant.Grantor)
-	}
-	own, idEnd, nameStart := string(s.ID)+string(s.Revision)+s.Name, len(s.ID), len(s.ID)+len(s.Revision)
-	s.ID, s.Revision, s.Name = ID(own[:idEnd]), ID(own[idEnd:nameStart]), own[nameStart:]
-	if s.Spelling == s.Name {
-		s.Spelling = s.Name // the same bytes
-	}
-}
-
-func shared[T ~string](text T) T { return T(unique.Make(string(text)).Value()) }

@@ -50,13 +50,13 @@ func key(parts ...string) string { return strings.Join(parts, "\x00") }
 
 func byID[R Record](s *Snapshot, id ID) R {
 	record, _ := s.records.Get(id)
-	typed, _ := record.(R)
+	typed, _ := unpack(record).(R)
 	return typed
 }
 
 func byKey[R Record](s *Snapshot, key string) R {
 	record, _ := s.index.Get(key)
-	typed, _ := record.(R)
+	typed, _ := unpack(record).(R)
 	return typed
 }
 
@@ -65,7 +65,7 @@ func under[R Record](s *Snapshot, after string, parts ...string) iter.Seq[R] {
 	prefix := key(parts...) + "\x00"
 	return func(yield func(R) bool) {
 		s.index.Ascend(prefix+after+"\x00", func(key string, record Record) bool {
-			return strings.HasPrefix(key, prefix) && yield(record.(R))
+			return strings.HasPrefix(key, prefix) && yield(unpack(record).(R))
 		})
 	}
 }
@@ -77,7 +77,7 @@ func (s *Snapshot) Record(id ID) Record { return byID[Record](s, id) }
 func All[R Record](s *Snapshot) iter.Seq[R] {
 	return func(yield func(R) bool) {
 		s.records.Scan(func(_ ID, record Record) bool {
-			typed, ok := record.(R)
+			typed, ok := unpack(record).(R)
 			return !ok || yield(typed)
 		})
 	}
@@ -143,7 +143,7 @@ func (d *Draft) replace(id ID, record Record) {
 }
 
 func revisionsOf(record Record) [2]ID {
-	if securable, ok := record.(*Securable); ok {
+	if securable, ok := unpack(record).(*Securable); ok {
 		return [2]ID{securable.Revision, securable.Metadata}
 	}
 	return [2]ID{}

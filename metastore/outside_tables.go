@@ -116,7 +116,7 @@ func (c *Call) DescribeDelta(ctx context.Context, info Info) (_ DeltaTable, err 
 		return described, err
 	}
 	described.Schema = json.RawMessage(snapshot.Metadata.SchemaString)
-	if maps.Copy(described.Shown, snapshot.Protocol.Properties()); info.CatalogManaged {
+	if maps.Copy(described.Shown, snapshot.Protocol.Properties()); info.CatalogManaged && !info.published { // or its commit came from that folder
 		err = log.AllowStaging(ctx)
 	}
 	return described, err

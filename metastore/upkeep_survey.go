@@ -30,7 +30,7 @@ func (m *Metastore) surveyTables(ctx context.Context) error {
 		gone         []catalog.ID
 		waiting      int
 	)
-	known := map[*catalog.Securable]bool{}
+	known := map[catalog.ID]bool{}
 	rows, _ := m.config.Pool.Query(ctx, `SELECT id::text, compacted, vacuumed_at < now() - $1::interval FROM table_upkeep`,
 		m.config.Upkeep.Interval*intervalsPerVacuum) // ForEachRow returns the error
 	_, err = pgx.ForEachRow(rows, []any{&id, &compacted, &overdue}, func() error {
@@ -39,7 +39,7 @@ func (m *Metastore) surveyTables(ctx context.Context) error {
 			gone = append(gone, id)
 			return nil
 		}
-		if known[table.Securable] = true; compacted != table.Version {
+		if known[table.ID] = true; compacted != table.Version {
 			changed.offer(upkeepJob{id, overdue})
 		} else if overdue {
 			due.offer(upkeepJob{id, true})
@@ -50,7 +50,7 @@ func (m *Metastore) surveyTables(ctx context.Context) error {
 		return err
 	}
 	for table := range managedTables(snapshot) {
-		if !known[table.Securable] {
+		if !known[table.ID] {
 			due.offer(upkeepJob{table.ID, true})
 		}
 	}

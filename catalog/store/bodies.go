@@ -16,6 +16,8 @@ import (
 
 const (
 	bodyCacheBytes = 128 << 20
+	// sharedFetch is the most bodies in a query that requests share.
+	sharedFetch = 64
 	// A decoded body takes about this much besides its text, and so does each of its columns.
 	bodyOverhead, columnOverhead = 768, 96
 )
@@ -69,21 +71,45 @@ func (s *Store) Bodies(ctx context.Context, revisions ...catalog.ID) ([]*catalog
 }
 
 func (s *Store) loadBodies(ctx context.Context, revisions []catalog.ID) (map[catalog.ID]*catalog.Body, error) {
+	var documents bodyDocuments
+	var err error
+	if len(revisions) == 1 { // requests for one table each share a query
+		documents, err = s.fetches.Do(revisions[0])
+	} else {
+		documents, err = s.fetchBodies(ctx, revisions)
+	}
+	if err != nil {
+		return nil, err
+	}
+	loaded := make(map[catalog.ID]*catalog.Body, len(revisions))
+	for _, revision := range revisions {
+		document, found := documents[revision]
+		if !found {
+			continue
+		}
+		body := new(catalog.Body)
+		if err := json.Unmarshal(document, body); err != nil {
+			return nil, fmt.Errorf("decode body %s: %w", revision, err)
+		}
+		loaded[revision] = body
+		s.bodies.Set(revision, cachedBody{body, len(document)})
+	}
+	return loaded, nil
+}
+
+type bodyDocuments map[catalog.ID][]byte
+
+func (s *Store) fetchBodies(ctx context.Context, revisions []catalog.ID) (bodyDocuments, error) {
 	ctx, cancel := context.WithTimeout(ctx, postgres.Timeout)
 	defer cancel()
-	loaded := make(map[catalog.ID]*catalog.Body, len(revisions))
+	documents := make(bodyDocuments, len(revisions))
 	var revision catalog.ID
 	var document []byte
 	rows, _ := s.pool.Query(ctx, // ForEachRow returns the error
 		`SELECT revision::text, document FROM bodies WHERE revision = ANY ($1::text[]::uuid[])`, revisions)
 	_, err := pgx.ForEachRow(rows, []any{&revision, &document}, func() error {
-		body := new(catalog.Body)
-		if err := json.Unmarshal(document, body); err != nil {
-			return fmt.Errorf("decode body %s: %w", revision, err)
-		}
-		loaded[revision] = body
-		s.bodies.Set(revision, cachedBody{body, len(document)})
+		documents[revision] = document
 		return nil
 	})
-	return loaded, err
+	return documents, err
 }

@@ -51,6 +51,11 @@ func (b *Batch) Accept(draft *catalog.Draft) {
 // Commit takes the version lock, catches up, lets fill make a batch, and commits it. An error means that
 // nothing was committed, unless its code is OutcomeUnknown.
 func (s *Store) Commit(fill func(context.Context, *Batch) error) error {
+	if s.current.Load().snapshot == nil { // under the lock, a large catalog's first load would hold up every replica's writers
+		if _, err := s.Current(); err != nil {
+			return err
+		}
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
 	defer cancel()
 	tx, locked, err := s.lock(ctx)

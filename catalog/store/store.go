@@ -28,6 +28,7 @@ const reloadTimeout = 5 * time.Minute
 type Store struct {
 	pool         *pgxpool.Pool
 	checks       *batch.Queue[struct{}, *state]
+	fetches      *batch.Queue[catalog.ID, bodyDocuments]
 	publications *batch.Queue[TableCommit, struct{}]
 	bodies       memo.Cache[catalog.ID, cachedBody]
 	advancing    sync.Mutex
@@ -58,6 +59,9 @@ func New(pool *pgxpool.Pool) *Store {
 	s := &Store{pool: pool, bodies: newBodyCache()}
 	s.current.Store(&state{head: head{version: -1}})
 	s.checks = batch.NewQueue(math.MaxInt, s.check)
+	s.fetches = batch.NewQueue(sharedFetch, func(revisions []catalog.ID) (bodyDocuments, error) {
+		return s.fetchBodies(context.Background(), revisions)
+	})
 	s.publications = batch.NewQueue(math.MaxInt, s.markPublished)
 	return s
 }
@@ -168,6 +172,5 @@ func (c change) record() (catalog.Record, error) {
 	if err != nil {
 		return nil, fmt.Errorf("decode record %s: %w", c.ID, err)
 	}
-	catalog.Compact(record)
-	return record, nil
+	return catalog.Pack(record), nil
 }

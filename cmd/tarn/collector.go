@@ -12,7 +12,7 @@ import (
 // heap, so Go's default of 100 would spend a tenth of the time collecting. It would also double a large catalog's memory.
 const (
 	headroom                  = 320 << 20
-	leastGrowth, mostGrowth   = 35, 400
+	leastGrowth, mostGrowth   = 50, 400
 	collectorAdjustmentPeriod = 100 * time.Millisecond
 )
 

@@ -26,11 +26,13 @@ func WithoutHadoopSettings(properties map[string]string) map[string]string {
 	return kept
 }
 
+var outsideProtocol = delta.OutsideProtocol().Properties()
+
 // TableProperties are a table's properties as the older API shows them.
 func TableProperties(info metastore.Info) map[string]string {
 	shown := WithoutHadoopSettings(info.Properties)
 	if info.CatalogManaged && info.Format != format.Iceberg {
-		maps.Copy(shown, delta.OutsideProtocol().Properties())
+		maps.Copy(shown, outsideProtocol)
 	}
 	return shown
 }

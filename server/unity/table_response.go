@@ -38,6 +38,11 @@ func (t tableResponse) VisitGetTableResponse(w http.ResponseWriter) error {
 
 func (l tableListResponse) VisitListTablesResponse(w http.ResponseWriter) error {
 	return writeJSON(w, func(out *bytes.Buffer) {
+		size := 0
+		for i := range l.Tables {
+			size += len(l.Tables[i].Columns) + 1024
+		}
+		out.Grow(size)
 		out.WriteString(`{"tables":[`)
 		for i := range l.Tables {
 			if i > 0 {
