@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/tls"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -28,18 +26,18 @@ func (o *flightOptions) bind(flags *pflag.FlagSet) {
 
 // serve starts Flight SQL, if it is wanted. Stop lets running calls finish for a while.
 func (o *flightOptions) serve(
-	ctx context.Context, m *metastore.Metastore, e *engine.Engine, runner *statement.Runner, secure *tls.Config,
+	ctx context.Context, m *metastore.Metastore, e *engine.Engine, runner *statement.Runner, network *networkOptions,
 ) (stop func(), _ error) {
 	if o.listen == "" {
 		return func() {}, nil
 	}
-	server, err := flight.New(m, e, runner, secure)
+	server, err := flight.New(m, e, runner, network.secure, network.trusted)
 	if err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
+	listener, err := network.listen(ctx, "--flight-listen", o.listen)
 	if err != nil {
-		return nil, fmt.Errorf("--flight-listen: %w", err)
+		return nil, err
 	}
 	go func() {
 		if err := server.Serve(listener); err != nil {

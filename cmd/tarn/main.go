@@ -19,6 +19,9 @@ const (
 	workerCommand = "worker"
 )
 
+// version is set by scripts/release.
+var version = "dev"
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal kills
@@ -30,7 +33,8 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	root := group("tarn", "Tarn governs tables: who may see them, and who did.",
-		serveCommand(), demoCommand(), sqlCommand(), loadCommand(), auditCommand(), webhookCommand(), lineageCommand(), classifyCommand(),
+		serveCommand(), doctorCommand(), backupCommand(), restoreCommand(),
+		demoCommand(), sqlCommand(), loadCommand(), auditCommand(), webhookCommand(), lineageCommand(), classifyCommand(),
 		connectCommand(), importCommand(), monitorCommand(),
 		jobCommand(), bundleCommand(), pipelineCommand(),
 		&cobra.Command{Use: workerCommand, Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error { return duck.Serve(cmd.Context()) }},
@@ -38,7 +42,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(slices.Concat(objectCommands(), storageCommands(), identityCommands(), accessCommands(), sharingCommands())...)
 	bindConnection(root.PersistentFlags())
 	root.Long = root.Short + "\n\nClient commands reach the server at $TARN_URL (default http://" + defaultListen + ") with the token in $TARN_TOKEN,\nor through a profile that tarn login saved."
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root.Version, root.SilenceErrors, root.SilenceUsage = version, true, true
 	root.PersistentFlags().StringP("output", "o", "table", "output format: table, csv, raw-csv or json")
 	return root
 }

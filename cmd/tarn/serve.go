@@ -1,18 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -25,7 +21,6 @@ import (
 	"tarn/engine/statement"
 	"tarn/identity"
 	"tarn/internal/keyfile"
-	"tarn/internal/postgres"
 	"tarn/metastore"
 	"tarn/migrations"
 	"tarn/monitor"
@@ -48,7 +43,8 @@ type serveOptions struct {
 	audit                                            auditOptions
 	flight                                           flightOptions
 	cache                                            cacheOptions
-	tlsCert, tlsKey                                  string
+	network                                          networkOptions
+	telemetry                                        telemetryOptions
 	undropWindow, statementTimeout, historyRetention time.Duration
 	upkeepInterval                                   time.Duration
 	newAdminToken                                    bool
@@ -57,9 +53,7 @@ type serveOptions struct {
 func (o *serveOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.dataDir, "data-dir", "tarn-data", "folder for this server's own files")
 	flags.StringVar(&o.listen, "listen", defaultListen, "address to serve HTTP on")
-	flags.StringVar(&o.tlsCert, "tls-cert", "", "PEM certificate chain; with --tls-key, the server speaks HTTPS")
-	flags.StringVar(&o.tlsKey, "tls-key", "", "PEM private key")
-	flags.StringVar(&o.databaseURL, "database-url", "", "Postgres to use (default: $TARN_DATABASE_URL, or a private one in the data folder)")
+	flags.StringVar(&o.databaseURL, "database-url", "", "Postgres to use (default: a private one in the data folder)")
 	flags.StringVar(&o.keyFile, "key-file", "", "master key, created if missing (default: master.key, in the data folder)")
 	flags.StringVar(&o.memoryCap, "query-memory", "", "hard cap on the query worker's memory, such as 8GiB (default: half of the machine's)")
 	flags.BoolVar(&o.newAdminToken, "new-admin-token", false, "write a new token for the user admin to the data folder")
@@ -68,6 +62,8 @@ func (o *serveOptions) bind(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.historyRetention, "query-history-retention", metastore.DefaultHistoryRetention, "how long system.query.history keeps a statement")
 	flags.DurationVar(&o.upkeepInterval, "upkeep-interval", metastore.DefaultUpkeepInterval,
 		"how often managed tables are checked for compaction; 0 leaves all upkeep to SQL")
+	o.network.bind(flags)
+	o.telemetry.bind(flags)
 	o.storage.bind(flags)
 	o.identity.bind(flags)
 	o.cache.bind(flags)
@@ -76,16 +72,12 @@ func (o *serveOptions) bind(flags *pflag.FlagSet) {
 }
 
 func serveCommand() *cobra.Command {
-	var options serveOptions
-	cmd := &cobra.Command{Use: "serve", Short: "Run the server", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		options.databaseURL = cmp.Or(options.databaseURL, os.Getenv("TARN_DATABASE_URL"))
-		return options.serve(cmd.Context(), func(url string) error {
-			slog.Info("Tarn is ready", "url", url, "data_dir", options.dataDir)
+	return serverCommand("serve", "Run the server", cobra.NoArgs, func(cmd *cobra.Command, o *serveOptions, _ []string) error {
+		return o.serve(cmd.Context(), func(url string) error {
+			slog.Info("Tarn is ready", "url", url, "data_dir", o.dataDir)
 			return nil
 		})
-	}}
-	options.bind(cmd.Flags())
-	return cmd
+	})
 }
 
 // serve runs a server until ctx ends. It calls ready once requests are being answered.
@@ -97,45 +89,35 @@ func (o *serveOptions) serve(ctx context.Context, ready func(url string) error) 
 		return errors.New("--upkeep-interval cannot be negative")
 	}
 	go paceCollector(ctx)
-	if o.dataDir, err = filepath.Abs(o.dataDir); err != nil {
+	if err := errors.Join(o.telemetry.startLog(), o.network.load()); err != nil {
 		return err
 	}
-	lock, err := lockDataDir(o.dataDir)
+	lock, err := o.lockDataDir()
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	secure, err := o.loadTLS()
-	if err != nil {
-		return err
-	}
-	listener, scheme, err := o.openListener(ctx, secure)
+	listener, err := o.network.listen(ctx, "--listen", o.listen)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-
-	url := o.databaseURL
-	if url == "" {
-		private, err := postgres.StartPrivate(ctx, filepath.Join(o.dataDir, "postgres"))
-		if err != nil {
-			return err
-		}
-		defer private.Close()
-		url = private.URL()
+	scheme := "http"
+	if o.network.secure != nil {
+		listener, scheme = tls.NewListener(listener, o.network.secure), "https"
 	}
-	pool, err := postgres.Connect(ctx, url)
+	pool, closeDatabase, err := o.openDatabase(ctx)
 	if err != nil {
 		return err
 	}
-	defer pool.Close()
-	handler, stop, err := o.assemble(ctx, pool, secure)
+	defer closeDatabase()
+	handler, stop, err := o.assemble(ctx, pool)
 	if err != nil {
 		return err
 	}
 	defer stop()
 
-	web := &http.Server{Handler: o.flight.advertise(handler), ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
+	web := &http.Server{Handler: o.network.trusted.Handler(o.flight.advertise(handler)), ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
 	defer web.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
@@ -155,48 +137,14 @@ func (o *serveOptions) serve(ctx context.Context, ready func(url string) error) 
 	return nil
 }
 
-// loadTLS returns nil for a server that speaks in the clear.
-func (o *serveOptions) loadTLS() (*tls.Config, error) {
-	if o.tlsCert == "" && o.tlsKey == "" {
-		return nil, nil
-	}
-	certificate, err := tls.LoadX509KeyPair(o.tlsCert, o.tlsKey)
-	if err != nil {
-		return nil, fmt.Errorf("read --tls-cert and --tls-key: %w", err)
-	}
-	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
-}
-
-func (o *serveOptions) openListener(ctx context.Context, secure *tls.Config) (_ net.Listener, scheme string, _ error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.listen)
-	if err != nil || secure == nil {
-		return listener, "http", err
-	}
-	return tls.NewListener(listener, secure), "https", nil
-}
-
-func lockDataDir(dir string) (*os.File, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	lock, err := os.OpenFile(filepath.Join(dir, "tarn.lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		return nil, errors.Join(fmt.Errorf("another Tarn is using %s: %w", dir, err), lock.Close())
-	}
-	return lock, nil
-}
-
 // assemble builds everything above the database.
-func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool, secure *tls.Config) (_ http.Handler, stop func(), err error) {
+func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool) (_ http.Handler, stop func(), err error) {
 	config := metastore.Config{
 		Pool: pool, UndropWindow: o.undropWindow, HistoryRetention: o.historyRetention,
 		NewAdminToken: o.newAdminToken, SaveAdminToken: o.saveAdminToken,
 		Upkeep: metastore.UpkeepConfig{Interval: o.upkeepInterval, StatementTimeout: o.statementTimeout},
 	}
-	keyFile := cmp.Or(o.keyFile, filepath.Join(o.dataDir, "master.key"))
+	keyFile := o.keyPath()
 	storageDirs, storageErr := o.storage.configure(&config, o.dataDir, keyFile)
 	cacheDirs, cacheErr := o.cache.configure(&config, o.dataDir)
 	if err := errors.Join(storageErr, cacheErr, o.identity.configure(&config), o.audit.configure(&config)); err != nil {
@@ -229,14 +177,25 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool, secure 
 		return nil, nil, err
 	}
 	runner := statement.NewRunner(m, e, o.statementTimeout)
-	stopFlight, err := o.flight.serve(ctx, m, e, runner, secure)
+	stopFlight, err := o.flight.serve(ctx, m, e, runner, &o.network)
 	if err != nil {
 		runner.Close()
 		e.Close()
 		return nil, nil, err
 	}
-	handler, err := server.New(m, e, runner, pipelines)
-	return handler, func() { stopFlight(); m.StopWork(); runner.Close(); e.Close(); m.Close() }, err
+	stop = func() { stopFlight(); m.StopWork(); runner.Close(); e.Close(); m.Close() }
+	router, err := server.New(m, e, runner, pipelines)
+	if err != nil {
+		stop()
+		return nil, nil, err
+	}
+	handler, stopObserving, err := o.telemetry.observe(ctx, router, pool, e)
+	if err != nil {
+		stop()
+		return nil, nil, err
+	}
+	stopServing := stop
+	return handler, func() { stopServing(); stopObserving() }, nil
 }
 
 func (o *serveOptions) saveAdminToken(secret identity.Secret) error {

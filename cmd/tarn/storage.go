@@ -35,9 +35,13 @@ func (o *storageOptions) bind(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&o.allowPaths, "allow-path", nil, "local folder that is open to external locations (repeatable)")
 }
 
+func (o *storageOptions) location(dataDir string) (storage.Location, error) {
+	return parseFolder(cmp.Or(o.root, filepath.Join(dataDir, "storage")))
+}
+
 // configure returns the local folders that queries may read.
 func (o *storageOptions) configure(config *metastore.Config, private ...string) (dirs []string, err error) {
-	if config.StorageRoot, err = parseFolder(cmp.Or(o.root, filepath.Join(private[0], "storage"))); err != nil {
+	if config.StorageRoot, err = o.location(private[0]); err != nil {
 		return nil, err
 	}
 	if config.Storage.CredentialLifetime = o.credentialLifetime; o.credentialLifetime < 15*time.Minute || o.credentialLifetime > time.Hour {

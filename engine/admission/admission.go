@@ -27,6 +27,13 @@ type waiter struct {
 // NewQueue returns a queue that lets at most slots queries run at once.
 func NewQueue(slots int) *Queue { return &Queue{free: slots, running: map[string]int{}} }
 
+// Lengths counts the free slots, and those who wait.
+func (q *Queue) Lengths() (free, waiting int) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.free, len(q.waiting)
+}
+
 // Enter waits for a slot, which is the principal's until leave is called.
 func (q *Queue) Enter(ctx context.Context, principal string) (leave func(), _ error) {
 	w := q.join(principal)

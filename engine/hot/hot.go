@@ -125,6 +125,13 @@ func (c *Cache) Close() {
 	c.working.Wait()
 }
 
+// Size is what the copies take on disk.
+func (c *Cache) Size() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.used
+}
+
 // Use returns what a copy can answer of a scan, or nil, and keeps that copy until ctx ends. What it cannot counts toward a new one.
 func (c *Cache) Use(ctx context.Context, scan Scan) *Use {
 	t, held := c.pin(ctx, scan)

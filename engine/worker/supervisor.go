@@ -85,6 +85,13 @@ func (s *Supervisor) Close() {
 	s.current.kill()
 }
 
+// ResidentBytes is the worker's memory.
+func (s *Supervisor) ResidentBytes() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current.residentBytes()
+}
+
 func (s *Supervisor) process() (*process, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

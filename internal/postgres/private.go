@@ -98,18 +98,12 @@ func (p *Private) open(dir string) (err error) {
 }
 
 // initialize picks the programs that match the cluster, and creates the cluster if there is none.
-func (p *Private) initialize(ctx context.Context) error {
+func (p *Private) initialize(ctx context.Context) (err error) {
 	data := filepath.Join(p.dir.Name(), "data")
-	if version, err := os.ReadFile(filepath.Join(data, "PG_VERSION")); !errors.Is(err, fs.ErrNotExist) {
-		major, parseErr := strconv.Atoi(strings.TrimSpace(string(version)))
-		if err := errors.Join(err, parseErr); err != nil {
-			return fmt.Errorf("read the version of %s: %w", data, err)
-		}
-		p.programs, err = findPrograms(ctx, major)
+	if p.programs, err = ProgramsFor(ctx, p.dir.Name()); err != nil {
 		return err
 	}
-	var err error
-	if p.programs, err = findPrograms(ctx, 0); err != nil {
+	if _, err := os.Stat(filepath.Join(data, "PG_VERSION")); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	// Built aside and renamed, so that an interrupted first start leaves no half-made cluster.
@@ -165,4 +159,17 @@ func (p *Private) await(ctx context.Context, exits chan struct{}) error {
 		}
 		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+// ProgramsFor returns the folder of the programs that run the private cluster in dir, or would create it.
+func ProgramsFor(ctx context.Context, dir string) (string, error) {
+	version, err := os.ReadFile(filepath.Join(dir, "data", "PG_VERSION"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return findPrograms(ctx, 0)
+	}
+	major, parseErr := strconv.Atoi(strings.TrimSpace(string(version)))
+	if err := errors.Join(err, parseErr); err != nil {
+		return "", fmt.Errorf("read the version of the database in %s: %w", dir, err)
+	}
+	return findPrograms(ctx, major)
 }

@@ -19,6 +19,7 @@ import (
 	"tarn/engine/statement"
 	"tarn/metastore"
 	"tarn/server/httpx"
+	"tarn/server/proxy"
 )
 
 type service struct {
@@ -34,14 +35,14 @@ type protocol struct {
 }
 
 // New returns a server that is ready to serve. It speaks TLS if secure is not nil.
-func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner, secure *tls.Config) (*grpc.Server, error) {
+func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner, secure *tls.Config, proxies proxy.Trusted) (*grpc.Server, error) {
 	s := &service{BaseServer: flightsql.BaseServer{Alloc: memory.DefaultAllocator}, engine: e, runner: runner}
 	for id, value := range sqlInfo {
 		if err := s.RegisterSqlInfo(id, value); err != nil {
 			return nil, err
 		}
 	}
-	door := gate{m}
+	door := gate{metastore: m, proxies: proxies}
 	options := []grpc.ServerOption{
 		grpc.UnaryInterceptor(door.unary), grpc.StreamInterceptor(door.stream), grpc.MaxRecvMsgSize(httpx.MaxBody), grpc.WaitForHandlers(true),
 		// Pings find the clients that have vanished, whose statements are then canceled.

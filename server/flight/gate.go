@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"log/slog"
-	"net"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/flight"
@@ -21,10 +20,14 @@ import (
 	"tarn/identity"
 	"tarn/internal/errs"
 	"tarn/metastore"
+	"tarn/server/proxy"
 )
 
 // gate authenticates every call, and words every failure.
-type gate struct{ metastore *metastore.Metastore }
+type gate struct {
+	metastore *metastore.Metastore
+	proxies   proxy.Trusted
+}
 
 // exchange is one authenticated call.
 type exchange struct {
@@ -92,12 +95,15 @@ func (s admittedStream) Context() context.Context { return s.ctx }
 
 func (g gate) admit(ctx context.Context, handle func(context.Context) error) error {
 	origin := audit.Origin{RequestID: uuid.NewString(), UserAgent: header(ctx, "user-agent")}
-	if client, ok := peer.FromContext(ctx); ok {
-		origin.SourceIP, _, _ = net.SplitHostPort(client.Addr.String()) // the server only listens on TCP
-	}
+	client, _ := peer.FromContext(ctx) // a server's calls all have one
+	var refused error
+	origin.SourceIP, refused = g.proxies.Client(client.Addr.String(), client.AuthInfo != nil, metadata.ValueFromIncomingContext(ctx, "x-forwarded-for"))
 	token, sessionID := findSession(ctx, credential(ctx))
 	x := &exchange{gate: g, request: metastore.Request{Origin: origin, Token: identity.Secret(token)}, sessionID: sessionID}
 	err := errs.Guard(func() error {
+		if refused != nil {
+			return refused
+		}
 		if err := errors.Join(grpc.SetTrailer(ctx, metadata.Pairs("x-request-id", origin.RequestID)), x.enter()); err != nil {
 			return err
 		}
