@@ -35,7 +35,11 @@ func (slotJob) Kind() string { return "drop_slots" }
 
 var oneAttempt = &river.InsertOpts{MaxAttempts: 1}
 
-const releaseSlots = `UPDATE replication_slots SET state = 'released', changed_at = now() WHERE state <> 'released' AND `
+const (
+	releaseSlots = `UPDATE replication_slots SET state = 'released', changed_at = now() WHERE state <> 'released' AND `
+	// abandoned holds for the slot of a snapshot whose replica has died.
+	abandoned = `state = 'pending' AND replica NOT IN (SELECT id FROM replicas WHERE lease_ends > now())`
+)
 
 func (m *Metastore) scheduleSlots(workers *river.Workers) *river.PeriodicJob {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[slotJob]) error { return m.sweepSlots(ctx) }))
@@ -47,7 +51,7 @@ func (m *Metastore) scheduleSlots(workers *river.Workers) *river.PeriodicJob {
 // of earlier attempts go first, since a source has room for few.
 func (m *Metastore) reserveSlot(ctx context.Context, cursor *Cursor, reach slotReach) error {
 	p := cursor.progress
-	_, err := m.exec(ctx, releaseSlots+`state = 'pending' AND table_id = $1 AND flow = $2 AND source = $3`, p.table, p.flow, cursor.source)
+	_, err := m.exec(ctx, releaseSlots+`(state = 'pending' AND table_id = $1 AND flow = $2 AND source = $3 OR `+abandoned+`)`, p.table, p.flow, cursor.source)
 	if err == nil {
 		err = m.dropSlots(ctx, reach.Catalog)
 	}
@@ -132,7 +136,7 @@ func (m *Metastore) sweepSlots(ctx context.Context) error {
 			orphans = append(orphans, slot.Name)
 		}
 	}
-	_, err = m.exec(ctx, releaseSlots+`(name = ANY ($1) OR state = 'pending' AND replica NOT IN (SELECT id FROM replicas WHERE lease_ends > now()))`, orphans)
+	_, err = m.exec(ctx, releaseSlots+`(name = ANY ($1) OR `+abandoned+`)`, orphans)
 	return errors.Join(err, m.dropSlots(ctx, ""))
 }
 

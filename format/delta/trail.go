@@ -1,7 +1,9 @@
 package delta
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"iter"
 	"slices"
@@ -50,7 +52,8 @@ func (t *trail) Before(ctx context.Context, moment catalog.Moment) (first int64,
 	if first = moment.Version; moment.Time != nil {
 		first, err = t.history.After(ctx, moment.Time.Add(-time.Microsecond))
 	}
-	if err == nil && (first < t.history.Oldest || first > t.latest.Version+1 || first > 0 && first <= t.history.readable) {
+	mayFollowGap := first > 0 && (first <= t.history.readable || first == t.history.Oldest && moment.Time != nil)
+	if err == nil && (first < t.history.Oldest || first > t.latest.Version+1 || mayFollowGap) {
 		err = t.history.notFound(first)
 	}
 	return first - 1, err
@@ -125,11 +128,14 @@ func (t *trail) step(ctx context.Context, f *feed, commit []byte) (step format.S
 		return step, err
 	}
 	changes := slices.ContainsFunc(sides, func(s side) bool { return s.kind != "insert" || s.other != nil })
+	info := provenanceOf(commit)
+	operation, _ := info["operation"].(string)
+	replaces := strings.Contains(operation, "REPLACE TABLE") || info.texts("operationParameters")[format.FullRefresh] != ""
 	switch {
-	case before.Version >= 0 && before.Metadata.ID != after.Metadata.ID || changes && replacesTable(commit):
+	case before.Version >= 0 && before.Metadata.ID != after.Metadata.ID || changes && replaces:
 		step.Effect = format.ReplacesTable
 		return step, nil
-	case changes && !t.changes:
+	case !t.changes && (changes || operation == "RESTORE" && sides != nil): // the rows that it brings back are not new
 		step.Effect = format.ChangesRows
 		return step, nil
 	case changes:
@@ -140,13 +146,15 @@ func (t *trail) step(ctx context.Context, f *feed, commit []byte) (step format.S
 	return step, t.describe(ctx, f, before, sides, &step)
 }
 
-func replacesTable(commit []byte) (does bool) {
-	_ = eachAction(commit, func(entry action) { // it has been applied, so it is valid
-		info, _ := entry.CommitInfo.(map[string]any)
-		operation, _ := info["operation"].(string)
-		does = does || strings.Contains(operation, "REPLACE TABLE") || provenance(info).texts("operationParameters")[format.FullRefresh] != ""
-	})
-	return does
+// provenanceOf is for a commit that has been applied, and so is valid.
+func provenanceOf(commit []byte) (info provenance) {
+	for line := range bytes.Lines(commit) {
+		var entry struct{ CommitInfo provenance }
+		if bytes.Contains(line, []byte(`"commitInfo"`)) && json.Unmarshal(line, &entry) == nil && entry.CommitInfo != nil {
+			return entry.CommitInfo
+		}
+	}
+	return nil
 }
 
 // describe gives a step the files of the commit that the feed stands after.

@@ -58,7 +58,10 @@ func (t trail) since(commit int64) (line []*table.Snapshot, found bool) {
 }
 
 func (t trail) Before(_ context.Context, moment catalog.Moment) (int64, error) {
-	line, _ := t.since(beforeAll)
+	line, whole := t.since(beforeAll)
+	if moment.Time != nil && !whole && len(line) > 0 && moment.Time.UnixMilli() < line[0].TimestampMs {
+		return 0, errs.Invalidf("ICEBERG_SNAPSHOT_NOT_FOUND", "The timestamp is before the table's oldest snapshot.")
+	}
 	for _, snapshot := range line {
 		if moment.Time == nil && snapshot.SnapshotID == moment.Version || moment.Time != nil && snapshot.TimestampMs >= moment.Time.UnixMilli() {
 			return parentOf(snapshot), nil

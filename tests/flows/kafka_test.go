@@ -31,9 +31,13 @@ type topic struct {
 }
 
 func newTopic(t *testing.T, partitions int32, settings map[string]*string) *topic {
+	return topicOn(newSite(t), partitions, settings)
+}
+
+func topicOn(s *site, partitions int32, settings map[string]*string) *topic {
 	b, err := broker()
-	must(t, err)
-	k := &topic{newSite(t), b, fmt.Sprint("topic", topics.Add(1)), kadm.NewClient(b.Client)}
+	must(s.t, err)
+	k := &topic{s, b, fmt.Sprint("topic", topics.Add(1)), kadm.NewClient(b.Client)}
 	k.create(partitions, settings)
 	k.sql("CREATE TABLE dst (id INT); CREATE CONNECTION bus TYPE kafka OPTIONS (bootstrap_servers '127.0.0.1:" + b.Port + "', sslmode 'disable')")
 	return k

@@ -22,10 +22,13 @@ type shop struct {
 	conn *pgx.Conn
 }
 
-func newShop(t *testing.T) *shop {
+func newShop(t *testing.T) *shop { return shopOn(newSite(t)) }
+
+func shopOn(site *site) *shop {
+	t := site.t
 	server, err := database()
 	must(t, err)
-	s := &shop{site: newSite(t), name: fmt.Sprint("shop", shops.Add(1))}
+	s := &shop{site: site, name: fmt.Sprint("shop", shops.Add(1))}
 	for _, sql := range []string{"CREATE USER %[1]s REPLICATION PASSWORD 'secret'", "CREATE DATABASE %[1]s OWNER %[1]s"} {
 		_, err = server.Admin.ExecContext(t.Context(), fmt.Sprintf(sql, s.name))
 		must(t, err)

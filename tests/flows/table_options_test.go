@@ -85,6 +85,16 @@ func TestAStreamReadsOldFilesWithNewColumns(t *testing.T) {
 	s.holds("dst", "1:99999999999999999900.00 2:100.00")
 }
 
+func TestRestoredRowsAreNotNew(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.Admin.SQL("CREATE TABLE src AS SELECT 1 AS id; CREATE TABLE dst (id INT)")
+	s.update(copyRows)
+	s.Admin.SQL("DELETE FROM src; RESTORE src VERSION AS OF 0; INSERT INTO src VALUES (2)")
+	s.update(copyRows + " WITH (skipChangeCommits = true)")
+	s.holds("dst", "1 2")
+}
+
 func TestAStreamIsGovernedLikeAnyRead(t *testing.T) {
 	onFormats(t, func(t *testing.T, s *site, _ string) {
 		ana := s.Admin.NewUser("ana")
