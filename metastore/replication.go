@@ -47,7 +47,7 @@ func (c *Call) StreamForeign(ctx context.Context, rows Rows) (*ForeignStream, er
 	if err != nil {
 		return nil, err
 	}
-	s := &ForeignStream{m: c.m, table: table, reach: slotReach{foreign.ID, connection.ID, foreign.Name, bodies[0].Options, bodies[1].Options, bodies[0].Sealed}}
+	s := &ForeignStream{m: c.m, table: table, reach: slotReach{foreign.ID, connection.ID, foreign.Name, bodies[0].Options, bodies[1].Options, bodies[0].Sealed, c.request.pipeline}}
 	s.Replication, err = rows.Relation.Replicate(ctx)
 	return s, err
 }

@@ -26,6 +26,8 @@ type slotReach struct {
 	Name                    string
 	Options, CatalogOptions map[string]string
 	Sealed                  []byte
+	// Pipeline is the one that has made the slot.
+	Pipeline catalog.ID
 }
 
 // slotJob drops the replication slots that nothing will read again.
@@ -110,12 +112,13 @@ func (w *TableWrite) decideSlots(ctx context.Context, e *edit, resets bool) erro
 type slotRow struct {
 	Name    string
 	Table   catalog.ID
+	Flow    string
 	Reach   slotReach
 	Changed time.Time
 }
 
 func (m *Metastore) slots(ctx context.Context, state string) ([]slotRow, *catalog.Snapshot, error) {
-	rows, _ := m.config.Pool.Query(ctx, `SELECT name, table_id, reach, changed_at FROM replication_slots WHERE state = $1`, state)
+	rows, _ := m.config.Pool.Query(ctx, `SELECT name, table_id, flow, reach, changed_at FROM replication_slots WHERE state = $1`, state)
 	slots, err := pgx.CollectRows(rows, pgx.RowToStructByPos[slotRow])
 	if err != nil || len(slots) == 0 {
 		return nil, nil, postgres.Translate(err)
@@ -124,19 +127,40 @@ func (m *Metastore) slots(ctx context.Context, state string) ([]slotRow, *catalo
 	return slots, snapshot, err
 }
 
-// sweepSlots also releases the slots of dead replicas' snapshots, and those whose table, catalog or connection has gone.
-func (m *Metastore) sweepSlots(ctx context.Context) error {
+// releaseUnused releases the slots of dead replicas' snapshots, and the live ones for which unused holds.
+func (m *Metastore) releaseUnused(ctx context.Context, unused func(slotRow, *catalog.Snapshot) bool) (released bool, _ error) {
 	live, snapshot, err := m.slots(ctx, "live")
 	if err != nil {
-		return err
+		return false, err
 	}
-	var orphans []string
+	var names []string
 	for _, slot := range live {
-		if slices.ContainsFunc([]catalog.ID{slot.Table, slot.Reach.Catalog, slot.Reach.Connection}, func(id catalog.ID) bool { return snapshot.Object(id) == nil }) {
-			orphans = append(orphans, slot.Name)
+		if unused(slot, snapshot) {
+			names = append(names, slot.Name)
 		}
 	}
-	_, err = m.exec(ctx, releaseSlots+`(name = ANY ($1) OR `+abandoned+`)`, orphans)
+	return m.exec(ctx, releaseSlots+`(name = ANY ($1) OR `+abandoned+`)`, names)
+}
+
+// RetireFlows gives up the slots of the flows that the call's pipeline no longer has.
+func (c *Call) RetireFlows(ctx context.Context, gone func(table catalog.Name, flow string) bool) error {
+	released, err := c.m.releaseUnused(ctx, func(slot slotRow, snapshot *catalog.Snapshot) bool {
+		table := snapshot.Object(slot.Table)
+		return slot.Reach.Pipeline == c.request.pipeline && table != nil && gone(table.FullName(), slot.Flow)
+	})
+	if released {
+		_, err = c.m.background.queue.Insert(ctx, slotJob{}, oneAttempt)
+	}
+	return postgres.Translate(err)
+}
+
+// sweepSlots also releases the slots whose table, pipeline, catalog or connection has gone.
+func (m *Metastore) sweepSlots(ctx context.Context) error {
+	_, err := m.releaseUnused(ctx, func(slot slotRow, snapshot *catalog.Snapshot) bool {
+		table := snapshot.Object(slot.Table)
+		return table == nil || slot.Reach.Pipeline != "" && table.Dataset == nil ||
+			snapshot.Object(slot.Reach.Catalog) == nil || snapshot.Object(slot.Reach.Connection) == nil
+	})
 	return errors.Join(err, m.dropSlots(ctx, ""))
 }
 

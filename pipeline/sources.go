@@ -18,7 +18,7 @@ import (
 	"tarn/pipeline/notebook"
 )
 
-// load reads the graph of an update.
+// load reads the graph of an update and, unless that only validates, retires the flows that it lacks.
 func (p *Plan) load(ctx context.Context, call *metastore.Call) (g *graph, err error) {
 	if p.Standalone != nil {
 		g, err = p.Standalone.graph(p.Pipeline)
@@ -32,6 +32,9 @@ func (p *Plan) load(ctx context.Context, call *metastore.Call) (g *graph, err er
 			sources = append(sources, found...)
 		}
 		g, err = p.Spec.graph(p.Pipeline, sources)
+	}
+	if err == nil && !p.ValidateOnly {
+		err = g.retireFlows(ctx, call)
 	}
 	if err != nil {
 		return nil, err

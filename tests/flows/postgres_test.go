@@ -4,6 +4,8 @@ package flows_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -218,4 +220,35 @@ func TestReplicationSaysWhatItNeeds(t *testing.T) {
 	s.Admin.SQL("DROP CATALOG shop CASCADE; DROP CONNECTION shop")
 	s.attach(plain, "postgres", "reader", databases.Password)
 	s.refused(s.Admin, strings.Replace(startLog, "dst", "other", 1), "POSTGRES_WAL_LEVEL")
+}
+
+func TestAPipelineKeepsOnlyTheSlotsOfItsFlows(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.exec("CREATE TABLE t (id int PRIMARY KEY, n int); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1, 1)")
+	file := filepath.Join(t.TempDir(), "pipeline.sql")
+	run := func(sql string, flags ...string) error {
+		must(t, os.WriteFile(file, []byte(sql), 0o600))
+		_, err := s.Admin.CLI(append([]string{"pipeline", "run", file, "--target", "main.default"}, flags...)...)
+		return err
+	}
+	const (
+		raw     = "CREATE OR REFRESH STREAMING TABLE raw AS SELECT * FROM STREAM shop.public.t;"
+		history = `CREATE OR REFRESH STREAMING TABLE history; CREATE FLOW f AS AUTO CDC INTO history FROM STREAM shop.public.t KEYS (id)
+			SEQUENCE BY STRUCT(_commit_timestamp, _sequence) COLUMNS * EXCEPT (_change_type, _sequence, _commit_timestamp) STORED AS SCD TYPE 2;`
+	)
+	must(t, run(raw+history))
+	s.awaitSlots("2")
+	s.exec("UPDATE t SET n = 2; ALTER TABLE t ADD note text; UPDATE t SET note = 'new'")
+	must(t, run(history))
+	s.awaitSlots("1")
+	s.Admin.Expect("SELECT n, note IS NULL, __END_AT IS NULL FROM history ORDER BY __START_AT", "1 | true | false\n2 | true | false\n2 | false | true")
+	if err := run(raw + history); err == nil || !strings.Contains(err.Error(), "POSTGRES_SLOT_LOST") {
+		t.Errorf("a flow that came back: %v", err)
+	}
+	must(t, run(raw+history, "--full-refresh"))
+	s.awaitSlots("2")
+	s.Admin.Fails("CREATE STREAMING TABLE counted AS SELECT count(*) AS n FROM STREAM shop.public.t", "STREAM_NEEDS_STATE")
+	s.Admin.SQL("DROP TABLE raw; DROP TABLE history")
+	s.awaitSlots("0")
 }
