@@ -1,4 +1,4 @@
-// Command foreign times a full scan of a PostgreSQL table into Arrow, beside the server's own binary COPY. See docs/benchmarks.md.
+// Command foreign times a full scan of a PostgreSQL table into Arrow, beside the server's own binary COPY. See docs/performance.md.
 package main
 
 import (
