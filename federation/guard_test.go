@@ -115,10 +115,25 @@ func (n *fakeNetwork) open(t *testing.T, connectionType string, options, catalog
 	return source
 }
 
+func (n *fakeNetwork) readKafka(t *testing.T, broker string) error {
+	t.Helper()
+	connection, connectionErr := Connection{Type: Kafka}.With(map[string]string{"bootstrap_servers": broker})
+	cluster, clusterErr := OpenCluster(Target{Connection: connection}, n.Guard)
+	read, readErr := ParseKafkaRead(map[string]string{"subscribe": "t"}, false)
+	if err := errors.Join(connectionErr, clusterErr, readErr); err != nil {
+		t.Fatal(err)
+	}
+	return cluster.Batches(read, 1)(t.Context(), nil)
+}
+
 func TestEveryConnectorDialsThroughTheGuard(t *testing.T) {
 	for connectionType, kind := range kinds {
 		for _, host := range []string{"metadata.test", "alias.test"} {
 			n, options := newFakeNetwork(&pgconn.Config{Host: "database.test", Port: 5432}), map[string]string{"uri": "https://" + host + ":5432"}
+			if connectionType == Kafka {
+				n.expectRefusal(t, "Kafka to "+host, n.readKafka(t, host+":5432"))
+				continue
+			}
 			if kind.options == databaseOptions {
 				options = map[string]string{"host": host, "port": "5432", "user": "u"}
 			}
