@@ -119,7 +119,7 @@ func (n *fakeNetwork) readKafka(t *testing.T, broker string) error {
 	t.Helper()
 	connection, connectionErr := Connection{Type: Kafka}.With(map[string]string{"bootstrap_servers": broker})
 	cluster, clusterErr := OpenCluster(Target{Connection: connection}, n.Guard)
-	read, readErr := ParseKafkaRead(map[string]string{"subscribe": "t"}, false)
+	read, readErr := ParseKafkaRead(map[string]string{"connection": "c", "subscribe": "t"}, false)
 	if err := errors.Join(connectionErr, clusterErr, readErr); err != nil {
 		t.Fatal(err)
 	}
