@@ -190,7 +190,7 @@ def test_iceberg_readers_see_what_spark_writes_to_a_managed_table(spark, admin, 
 def test_spark_reads_files_whose_pages_tarn_has_replaced(spark, admin):
     table = f"{spark.catalog}.s.large"
     admin.sql(
-        f"CREATE TABLE {table} AS SELECT id, id % 7 AS kind, 'note ' || id AS note, array(id) AS ids FROM range(300000)",
+        f"CREATE TABLE {table} AS SELECT id, id % 7 AS kind, 'no ' || id AS note, array(id) AS ids FROM range(300000)",
         f"GRANT SELECT ON TABLE {table} TO {spark.user}",
         f"UPDATE {table} SET kind = 99, note = NULL WHERE id % 1000 = 0",
         f"DELETE FROM {table} WHERE id BETWEEN 500 AND 2499",
