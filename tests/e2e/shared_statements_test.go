@@ -227,13 +227,17 @@ func TestResultLimitsAndFormats(t *testing.T) {
 	expectOutcome(t, admin, sqlapi.StatementRequest{
 		Statement: "SELECT ? + 1, ?", Parameters: []sqlapi.StatementParameter{{Value: new("1"), Type: "INT"}, {}},
 	}, `[["2",null]]`)
+	tooManyTags := make([]sqlapi.QueryTag, 21)
+	for i := range tooManyTags {
+		tooManyTags[i].Key = strings.Repeat("k", i+1)
+	}
 	for text, request := range map[string]sqlapi.StatementRequest{
 		"given twice": {Parameters: []sqlapi.StatementParameter{{Name: "a"}, {Name: "a"}}},
 		"or none":     {Parameters: []sqlapi.StatementParameter{{Name: "a"}, {}}},
 		"format":      {Format: "CSV"},
 		"negative":    {ByteLimit: -1},
 		"Run USE":     {SessionID: "x", Schema: "s"},
-		"query_tags":  {QueryTags: make([]sqlapi.QueryTag, 21)},
+		"query_tags":  {QueryTags: tooManyTags},
 	} {
 		admin.Refused("POST", statementsPath, request, http.StatusBadRequest, text)
 	}
