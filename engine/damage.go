@@ -13,17 +13,28 @@ import (
 	"tarn/internal/errs"
 )
 
-const unreadableClass = "FAILED_READ_FILE"
+const (
+	unreadableClass = "FAILED_READ_FILE"
+	unnamedFile     = "A file of a table cannot be read. It is named to those who read the table without a view, row filter or mask."
+)
 
 // withoutPath keeps an error from naming a file to a caller from whom rows may be hidden: a path can spell a partition's values.
 func withoutPath(err error) error {
 	if err == nil {
 		return nil
 	}
-	if class := errs.From(err).Class; class == unreadableClass || class == "DELTA_PATH_OUTSIDE_TABLE" {
-		return errs.Invalidf(class, "A file of a table cannot be read. It is named to those who read the table without a view, row filter or mask.").Because(err)
+	if class := errs.From(err).Class; strings.HasPrefix(class, unreadableClass) || class == "DELTA_PATH_OUTSIDE_TABLE" {
+		return errs.Invalidf(class, unnamedFile).Because(err)
 	}
 	return err
+}
+
+// withoutAnyPath is [withoutPath] for a failure to open a table, where no path in it can be the caller's own text.
+func withoutAnyPath(err error) error {
+	if failure := errs.From(err); failure.Class == "INVALID_PATH" || strings.Contains(failure.Message, "://") {
+		return errs.New(failure.Code, failure.Class, unnamedFile).Because(err)
+	}
+	return withoutPath(err)
 }
 
 // refuseWrongSizes comes after skipping, so that a damaged file fails only the queries that need it.

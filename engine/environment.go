@@ -54,7 +54,7 @@ func (x *execution) openTable(ctx context.Context, name catalog.Name) (*analyze.
 	rows, err := x.call.Scan(ctx, readable.Permit)
 	if err != nil {
 		if readable.Permit.RequireUnprotected("") != nil {
-			err = withoutPath(err)
+			err = withoutAnyPath(err)
 		}
 		return nil, err
 	}

@@ -35,7 +35,7 @@ type rewriting struct {
 func (e *Engine) beginRewrite(ctx context.Context, write *metastore.TableWrite, name catalog.Name, orderBy []string) (*rewriting, error) {
 	rows, arrangement, err := write.Stored(ctx, orderBy)
 	if err != nil && write.Protected() {
-		return nil, withoutPath(err)
+		return nil, withoutAnyPath(err)
 	} else if err != nil {
 		return nil, err
 	}

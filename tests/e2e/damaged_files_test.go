@@ -43,3 +43,31 @@ func TestADamagedFileIsNamedOnlyToThoseWhoSeeAllRows(t *testing.T) {
 	}
 	admin.Fails("SELECT * FROM lines", "wide.csv")
 }
+
+func TestAStrayFileDoesNotNameAHiddenPartition(t *testing.T) {
+	t.Parallel()
+	server := harness.Serve(t)
+	admin, ana := server.Admin, server.Admin.NewUser("ana")
+	admin.SQL(strings.ReplaceAll(`CREATE CATALOG main; CREATE SCHEMA main.default; CREATE EXTERNAL LOCATION lake URL '$LAKE';
+		CREATE TABLE texts LOCATION '$LAKE/texts' AS SELECT 'x' AS id;
+		CREATE TABLE t (id BIGINT, client STRING, day INT) USING PARQUET PARTITIONED BY (client, day) LOCATION '$LAKE/t';
+		CREATE VIEW v AS SELECT * FROM t WHERE client = 'own'; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG main TO ana;
+		CREATE FUNCTION own(client STRING) RETURN client = 'own';
+		CREATE POLICY few ON TABLE t ROW FILTER own TO ana FOR TABLES USING COLUMNS ('other')`, "$LAKE", server.Lake))
+	lake := strings.TrimPrefix(server.Lake, "file://")
+	content, err := os.ReadFile(harness.Files(t, filepath.Join(lake, "texts"), ".parquet")[0])
+	harness.Must(t, err)
+	hidden := filepath.Join(lake, "t", "client=secret")
+	for _, stray := range []string{"too_high.parquet", "day=1/other_type.parquet", "day=1/_delta_log/0.json", "day=1/secret\t.parquet"} {
+		file := filepath.Join(hidden, stray)
+		harness.Must(t, os.MkdirAll(filepath.Dir(file), 0o700))
+		harness.Must(t, os.WriteFile(file, content, 0o600))
+		admin.Fails("SELECT * FROM t", "secret")
+		for _, query := range []string{"SELECT * FROM t", "SELECT * FROM v"} {
+			if _, err := ana.Try(query); err == nil || strings.Contains(err.Error(), "secret") {
+				t.Errorf("%s, with %s: %v", query, stray, err)
+			}
+		}
+		harness.Must(t, os.RemoveAll(hidden))
+	}
+}
