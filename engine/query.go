@@ -29,7 +29,7 @@ func (x *execution) query(ctx context.Context, query *syntax.Query) error {
 		return err
 	}
 	compiled.SQL = sqlgen.Shown(compiled.SQL, analyze.Fields(plan))
-	if err := x.sink.Begin(analyze.Fields(plan)); err != nil {
+	if err := x.sink.Begin(analyze.Fields(plan)); err != nil || givesNoRows(ctx, plan) {
 		return err
 	}
 	_, err = x.run(ctx, compiled, x.sink.Write)

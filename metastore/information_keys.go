@@ -38,7 +38,8 @@ func init() { maps.Copy(informationViews, keyViews) }
 // keyView has some rows for each key. They start with the names of its table and its own.
 func keyView(columns []datatype.Field, rowsOf func(Key) [][]any) *systemTable {
 	names := textColumns("table_catalog table_schema table_name constraint_catalog constraint_schema constraint_name")
-	return informationView(catalog.Table, append(names, columns...), func(c *Call, i Info) (rows [][]any) {
+	hasKeys := func(table *catalog.Object) bool { return len(table.Keys) > 0 }
+	return sparseView(catalog.Table, append(names, columns...), hasKeys, func(c *Call, i Info) (rows [][]any) {
 		for _, key := range c.Keys(i.Object) {
 			for _, row := range rowsOf(key) {
 				rows = append(rows, slices.Concat([]any{i.Container.Container.Name, i.Container.Name, key.Name}, row))

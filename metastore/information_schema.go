@@ -65,7 +65,8 @@ var informationViews = map[string]*systemTable{
 	"schema_tags":  tagView(catalog.Schema, "catalog_name schema_name"),
 	"table_tags":   tagView(catalog.Table, "catalog_name schema_name table_name"),
 	"volume_tags":  tagView(catalog.Volume, "catalog_name schema_name volume_name"),
-	"column_tags": informationView(catalog.Table, textColumns("catalog_name schema_name table_name column_name tag_name tag_value"),
+	"column_tags": sparseView(catalog.Table, textColumns("catalog_name schema_name table_name column_name tag_name tag_value"),
+		func(table *catalog.Object) bool { return len(table.ColumnTags) > 0 },
 		func(_ *Call, i Info) (rows [][]any) {
 			for _, column := range i.Columns {
 				rows = append(rows, tagRows(i.ColumnTags[catalog.Fold(column.Name)], column.Name)...)
@@ -81,6 +82,11 @@ func textColumns(names string) []datatype.Field {
 // informationView has some rows for each object of a kind. They start with the parts of its name, and
 // rows gives the rest.
 func informationView(kind catalog.Kind, columns []datatype.Field, rows func(*Call, Info) [][]any) *systemTable {
+	return sparseView(kind, columns, func(*catalog.Object) bool { return true }, rows)
+}
+
+// sparseView is an [informationView] that loads the bodies of only those objects that may have rows.
+func sparseView(kind catalog.Kind, columns []datatype.Field, mayHaveRows func(*catalog.Object) bool, rows func(*Call, Info) [][]any) *systemTable {
 	return &systemTable{
 		body: catalog.Body{Columns: columns},
 		needed: func(ctx context.Context, c *Call, table *catalog.Object, condition bounds.Condition, add func(...any) error) error {
@@ -88,7 +94,8 @@ func informationView(kind catalog.Kind, columns []datatype.Field, rows func(*Cal
 			if top.Builtin {
 				top = top.Container
 			}
-			for objects := range slices.Chunk(c.seenWhere(top, kind, condition), datatype.BatchRows) {
+			seen := slices.DeleteFunc(c.seenWhere(top, kind, condition), func(object *catalog.Object) bool { return !mayHaveRows(object) })
+			for objects := range slices.Chunk(seen, datatype.BatchRows) {
 				infos, err := c.describe(ctx, objects...)
 				if err != nil {
 					return err
@@ -99,7 +106,10 @@ func informationView(kind catalog.Kind, columns []datatype.Field, rows func(*Cal
 						name = append(name, part)
 					}
 					for _, row := range rows(c, info) {
-						if err := add(slices.Concat(name, row)...); err != nil {
+						if row = slices.Concat(name, row); !mayMeet(row, condition) {
+							continue
+						}
+						if err := add(row...); err != nil {
 							return err
 						}
 					}
@@ -108,6 +118,16 @@ func informationView(kind catalog.Kind, columns []datatype.Field, rows func(*Cal
 			return nil
 		},
 	}
+}
+
+// mayMeet judges a row by its texts alone.
+func mayMeet(row []any, condition bounds.Condition) bool {
+	return condition.MayHold(func(path []int) (known bounds.Range) {
+		if text, isText := row[path[0]].(string); isText {
+			known = bounds.Exactly(text)
+		}
+		return known
+	})
 }
 
 // seenUnder returns the objects of a kind that the caller sees at or anywhere below top.
@@ -167,7 +187,8 @@ func privilegeView(kind catalog.Kind, names string) *systemTable {
 
 // attachmentView lists the row filters, or the masks, that are set on tables themselves.
 func attachmentView(filters bool, names string) *systemTable {
-	return informationView(catalog.Table, textColumns("table_catalog table_schema table_name "+names), func(_ *Call, i Info) (rows [][]any) {
+	isProtected := func(table *catalog.Object) bool { return len(table.Bindings) > 0 }
+	return sparseView(catalog.Table, textColumns("table_catalog table_schema table_name "+names), isProtected, func(_ *Call, i Info) (rows [][]any) {
 		for _, attached := range i.Attached {
 			row := []any{datatype.NullIfEmpty(attached.FunctionName.String()), catalog.ArgumentList(attached.Arguments)}
 			switch {
@@ -182,7 +203,8 @@ func attachmentView(filters bool, names string) *systemTable {
 }
 
 func tagView(kind catalog.Kind, names string) *systemTable {
-	return informationView(kind, textColumns(names+" tag_name tag_value"), func(_ *Call, i Info) [][]any { return tagRows(i.Tags) })
+	isTagged := func(object *catalog.Object) bool { return len(object.Tags) > 0 }
+	return sparseView(kind, textColumns(names+" tag_name tag_value"), isTagged, func(_ *Call, i Info) [][]any { return tagRows(i.Tags) })
 }
 
 func tagRows(tags catalog.Tags, prefix ...any) (rows [][]any) {

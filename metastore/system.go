@@ -2,6 +2,7 @@ package metastore
 
 import (
 	"context"
+	"errors"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -57,9 +58,15 @@ func (t *systemTable) scan(c *Call, table *catalog.Object, condition bounds.Cond
 	}}
 	if t.needed != nil && condition.Always() {
 		rows.Narrowed = func(condition bounds.Condition) Rows { return t.scan(c, table, condition) }
+	} else if table.Virtual {
+		rows.KnownEmpty = func(ctx context.Context) bool { // a real failure comes again when the rows are read
+			return t.needed(ctx, c, table, condition, func(...any) error { return errHasRows }) == nil
+		}
 	}
 	return rows
 }
+
+var errHasRows = errors.New("there are rows")
 
 // addSystemCatalog adds the system objects that are missing. They are ordinary records, owned by the
 // metastore admins, so that ordinary grants open them to others.

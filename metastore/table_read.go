@@ -79,6 +79,8 @@ type Rows struct {
 	Batches func(ctx context.Context, emit func(arrow.RecordBatch) error) error
 	// Narrowed, if set, gives batches that may lack the rows for which a condition cannot hold.
 	Narrowed func(bounds.Condition) Rows
+	// KnownEmpty, if set, tells cheaply whether there are no batches.
+	KnownEmpty func(context.Context) bool
 	// First, if set, gives batches that end after a number of rows.
 	First func(count int64) Rows
 	// Relation is set for a foreign table. One in a database can be asked for fewer rows, and its Scope is its connection.

@@ -189,6 +189,29 @@ SELECT table_name, constraint_name FROM information_schema.table_constraints ORD
 orders | one
 staff | staff_pk
 
+# A view that has no rows for a query ends it early, but not where the query makes rows from none.
+admin> SELECT k.column_name FROM information_schema.key_column_usage k JOIN information_schema.tables t USING (table_name)
+WHERE k.table_name = 'pair' ORDER BY 1
+----
+ok
+
+admin> SELECT count(*) FROM information_schema.table_constraints WHERE table_name = 'pair'
+----
+0
+
+admin> SELECT t.table_name, k.column_name FROM (SELECT * FROM information_schema.key_column_usage WHERE table_name = 'pair') k
+RIGHT JOIN information_schema.tables t ON k.table_name = t.table_name WHERE t.table_name = 'pair'
+----
+pair | NULL
+
+admin> SELECT table_name, column_name FROM information_schema.columns WHERE table_name = 'staff' AND is_nullable = 'NO' AND ordinal_position = 0
+----
+staff | id
+
+admin> SELECT count(*) FROM (SELECT * FROM pair LIMIT 0)
+----
+0
+
 admin> ALTER TABLE orders DROP CONSTRAINT one CASCADE; ALTER TABLE orders DROP PRIMARY KEY IF EXISTS; ALTER TABLE orders DROP PRIMARY KEY
 ----
 error [CONSTRAINT_DOES_NOT_EXIST] shop.s.orders has no such key.
