@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -177,6 +178,9 @@ func (t hiveTable) describeParquet(object *Object) {
 		object.PartitionBy = append(object.PartitionBy, key.Name)
 	}
 	columns := slices.Concat(t.StorageDescriptor.Columns, t.PartitionKeys)
+	for i := range columns {
+		columns[i].Type = typeInSQL(columns[i].Type)
+	}
 	if t.Parameters[sparkPrefix+"provider"] != "" { // Hive's may be placeholders; with none, the files tell
 		var err error
 		if columns, err = t.sparkColumns(); err != nil {
@@ -188,6 +192,19 @@ func (t hiveTable) describeParquet(object *Object) {
 	for _, column := range columns {
 		object.Columns = append(object.Columns, api.ImportColumn{Name: column.Name, TypeText: column.Type, Comment: column.Comment})
 	}
+}
+
+var (
+	bareFieldName = regexp.MustCompile("([<,])\\s*([^<>,:`]+?)\\s*:")
+	innerVarchar  = regexp.MustCompile(`(?i)([<,:]\s*)varchar\(\d+\)`)
+)
+
+// typeInSQL quotes the names of a struct's fields, which Hive leaves bare whatever they hold, and drops the limits of inner strings.
+func typeInSQL(hiveType string) string {
+	if !strings.Contains(hiveType, "`") {
+		hiveType = bareFieldName.ReplaceAllString(hiveType, "$1`$2`:")
+	}
+	return innerVarchar.ReplaceAllString(hiveType, "${1}string")
 }
 
 // sparkColumns reads the schema that Spark keeps in a property, or cut into several.

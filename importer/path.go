@@ -26,6 +26,7 @@ type Path struct {
 var inNames = strings.NewReplacer(".", "_", " ", "_")
 
 func (p Path) find(ctx context.Context, options Options, found func(*Object)) error {
+	options.Select = Selection{asNames(options.Select.Include), asNames(options.Select.Exclude)}
 	var mutex sync.Mutex
 	hasTables, next := false, []string{p.URL}
 	for depth := 0; len(next) > 0; depth++ {
@@ -48,7 +49,7 @@ func (p Path) find(ctx context.Context, options Options, found func(*Object)) er
 				case !(Selection{Exclude: options.Select.Exclude}).wants(nameOf(finding)) && finding.Location != folder:
 				case object.Format == "" && !object.ended() && depth < maxDepth:
 					next = append(next, finding.Location)
-				case object.Format == "":
+				case object.Format == "" && !object.ended():
 					found(object.skip("It lies more than %d folders deep. Import it by its own URL.", maxDepth))
 				case options.Select.wants(nameOf(finding)):
 					hasTables = hasTables || !object.ended()
@@ -66,6 +67,14 @@ func (p Path) find(ctx context.Context, options Options, found func(*Object)) er
 		found(container(p.Target...))
 	}
 	return nil
+}
+
+// asNames lets a pattern spell a folder's name as well as its table's.
+func asNames(patterns []string) (spelled []string) {
+	for _, pattern := range patterns {
+		spelled = append(spelled, inNames.Replace(pattern))
+	}
+	return spelled
 }
 
 func nameOf(finding api.FolderFinding) string {

@@ -26,6 +26,9 @@ const (
 // A catalog's writers call a version 00003-UUID, and those that need no catalog v3.
 var metadataFileName = regexp.MustCompile(`^(?:v(\d{1,18})|(\d{1,18})-[^.]*)(?:\.gz)?\.metadata\.json(?:\.gz)?$`)
 
+// icebergFileName gives away a table whose metadata is numbered otherwise, lies elsewhere or is lost.
+var icebergFileName = regexp.MustCompile(`\.metadata\.json(\.gz)?$|^snap-.*\.avro$|-m\d+\.avro$`)
+
 func metadataNumber(file string) (number int64, numbered bool) {
 	match := metadataFileName.FindStringSubmatch(file)
 	if match != nil {
@@ -43,6 +46,11 @@ func (c *Call) newestMetadata(ctx context.Context, store storage.Store, root sto
 		if version, numbered := metadataNumber(entry.Location.Name()); numbered && !entry.IsDir {
 			versions[version] = append(versions[version], entry.Location)
 		}
+	}
+	isIceberg := func(entry storage.Entry) bool { return icebergFileName.MatchString(entry.Location.Name()) }
+	if err == nil && len(versions) == 0 && slices.ContainsFunc(entries, isIceberg) {
+		err = errs.Invalidf("ICEBERG_AMBIGUOUS_METADATA",
+			"It is an Iceberg table without a numbered metadata file, and its data files alone would give wrong rows. Import it from its catalog.")
 	}
 	if err != nil || len(versions) == 0 {
 		return "", err

@@ -76,6 +76,10 @@ func looseFindings(at storage.Location, contents folder.Contents) (findings []Fi
 		}
 		findings = append(findings, Finding{Location: at, Problem: fmt.Sprintf("Its files (%d, such as %s) %s.", len(files), files[0].Name(), reason)})
 	}
+	if partitions := contents.Partitions; len(partitions) > 0 {
+		findings = append(findings, Finding{Location: at, Problem: fmt.Sprintf("Its key=value folders (%d, such as %s) lie beside others, such as %s, "+
+			"and so are no table. Move the others away, or import each by its own URL.", len(partitions), partitions[0].Name(), contents.Folders[0].Name())})
+	}
 	for _, link := range contents.Links {
 		findings = append(findings, Finding{Location: link, Problem: "It is a symbolic link, device or pipe, which Tarn does not follow."})
 	}

@@ -28,7 +28,9 @@ func (c *Call) importTable(ctx context.Context, im *Import, outcome *Imported) e
 			body.Columns = nil
 			return c.adoptDeltaLog(ctx, table, body, false)
 		case format.Parquet:
-			outcome.Partitions, err = c.adoptParquet(ctx, table, body)
+			if outcome.Partitions, err = c.adoptParquet(ctx, table, body); err == nil && outcome.Partitions == 0 {
+				outcome.notef("Its folder is missing or holds no files, so it has no rows.")
+			}
 		default:
 			if state, err = c.importedMetadata(ctx, im); err == nil {
 				body, err = icebergTableBody(state)
@@ -118,7 +120,13 @@ func (c *Call) importAgain(ctx context.Context, im *Import, table *catalog.Objec
 	if err != nil || !im.Update {
 		return err
 	}
-	body := im.commented(info.Body, outcome)
+	body := info.Body
+	if table.Format == format.Parquet && c.subject.Manages(table) {
+		if body, err = c.withNewColumns(ctx, im, info, outcome); err != nil {
+			return err
+		}
+	}
+	body = im.commented(body, outcome)
 	if body == info.Body && im.Access.isZero() {
 		return nil
 	}
@@ -138,4 +146,36 @@ func (c *Call) importAgain(ctx context.Context, im *Import, table *catalog.Objec
 		}
 		return body.Check()
 	})
+}
+
+// withNewColumns is a Parquet table's body with the columns that its source, or else its files, have gained.
+func (c *Call) withNewColumns(ctx context.Context, im *Import, table Info, outcome *Imported) (*catalog.Body, error) {
+	source := new(im.Body)
+	err := c.rehearse(objectAction("get", catalog.Table, im.Name), func() error {
+		_, err := c.adoptParquet(ctx, table.Object, source)
+		return err
+	})
+	if errs.Is(err, errs.Invalid) || errs.Is(err, errs.Unsupported) {
+		// The message may name a partition that a row filter hides.
+		outcome.notef("It keeps its columns, since the source's cannot be read: %s.", errs.From(err).Class)
+		return table.Body, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var added []datatype.Field
+	for _, column := range source.Columns {
+		if datatype.FieldIndex(table.Columns, column.Name) < 0 && !slices.Contains(source.PartitionBy, column.Name) {
+			added = append(added, column)
+			outcome.notef("It gains the column %s.", datatype.QuoteName(column.Name))
+		}
+	}
+	if added == nil {
+		return table.Body, nil
+	}
+	body, stored := new(*table.Body), len(table.Columns)
+	for stored > 0 && slices.Contains(body.PartitionBy, body.Columns[stored-1].Name) {
+		stored--
+	}
+	body.Columns = slices.Concat(body.Columns[:stored], added, body.Columns[stored:])
+	return body, nil
 }

@@ -106,7 +106,7 @@ type Detail struct {
 // Detail describes rows' table.
 func (r Rows) Detail(ctx context.Context) (Detail, error) {
 	if r.snapshot == nil {
-		return Detail{}, errNoHistory
+		return Detail{}, errs.Invalidf("DELTA_ONLY_OPERATION", "DESCRIBE DETAIL takes a Delta or Iceberg table. Use DESCRIBE EXTENDED.")
 	}
 	detail := Detail{Detail: r.snapshot.Detail(), State: r.snapshot.State(), Location: r.root.String()}
 	if detail.Modified == nil {

@@ -99,6 +99,10 @@ func (f Folder) roots(ctx context.Context, s *Settings) (roots []storage.Entry, 
 			return nil, err
 		case !slices.ContainsFunc(roots, func(root storage.Entry) bool { return root.Location == at }):
 			roots = append(roots, entry)
+			// In a bucket, some tools mark a folder with an empty object of its own name.
+			if name == "" && !entry.IsDir && entry.Size == 0 && at.Host() != "" {
+				roots = append(roots, storage.Entry{Location: at, IsDir: true})
+			}
 		}
 	}
 	return roots, nil

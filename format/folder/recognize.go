@@ -25,13 +25,13 @@ var (
 type Contents struct {
 	// Format is Delta or Parquet if the folder is such a table. Other says what else it is known to be.
 	Format, Other string
-	// Of any other folder, Folders may be tables, Files are loose, and Links are not followed.
-	Folders, Files, Links []storage.Location
+	// Of any other folder, Folders may be tables, Partitions and Files are loose, and Links are not followed.
+	Folders, Partitions, Files, Links []storage.Location
 }
 
 // Recognize sorts a folder's entries. It knows no Iceberg table, which only its metadata folder gives away.
 func Recognize(ctx context.Context, store storage.Store, entries []storage.Entry) (found Contents, err error) {
-	folders, partitions := map[string]bool{}, 0
+	folders := map[string]bool{}
 	for _, entry := range entries {
 		name := entry.Location.Name()
 		folders[name] = entry.IsDir
@@ -41,10 +41,10 @@ func Recognize(ctx context.Context, store storage.Store, entries []storage.Entry
 			found.Links = append(found.Links, entry.Location)
 		case entry.IsDir && transactionFolder.MatchString(name):
 			found.Other = "a transactional Hive table"
+		case entry.IsDir && strings.Contains(name, "="):
+			found.Partitions = append(found.Partitions, entry.Location)
 		case entry.IsDir:
-			if found.Folders = append(found.Folders, entry.Location); strings.Contains(name, "=") {
-				partitions++
-			}
+			found.Folders = append(found.Folders, entry.Location)
 		case entry.Size > 0:
 			found.Files = append(found.Files, entry.Location)
 		}
@@ -54,15 +54,15 @@ func Recognize(ctx context.Context, store storage.Store, entries []storage.Entry
 			found.Other = other
 		}
 	}
-	isParquet := partitions > 0
+	isParquet := len(found.Partitions) > 0
 	switch {
 	case folders["_delta_log"]:
 		return Contents{Format: format.Delta}, nil
 	case found.Other != "":
 		return Contents{Other: found.Other}, nil
-	case partitions < len(found.Folders):
+	case len(found.Folders) > 0:
 		return found, nil
-	case partitions == 0 && len(found.Files) > 0:
+	case !isParquet && len(found.Files) > 0:
 		isParquet, err = holdsParquet(ctx, store, found.Files)
 	}
 	if isParquet {

@@ -53,6 +53,7 @@ def test_tables_in_s3(admin, endpoint, tmp_path):
 
     glue.create_database(DatabaseInput={"Name": "sales", "Description": "What was sold"})
     put("lake/plain/0", ROWS)
+    s3.put_object(Bucket="glued", Key="lake/plain", Body=b"")  # as some tools mark a folder
     create("plain", "s3a://glued/lake/plain/", Description="Plain rows")
     create("parted", "s3://glued/lake/parted", [ID], PartitionKeys=[DAY])
     for day, rows in (("2024-01-01", ROWS.slice(0, 1)), ("2024-01-02", ROWS.slice(1))):
@@ -81,19 +82,25 @@ def test_tables_in_s3(admin, endpoint, tmp_path):
     create("on_hdfs", "hdfs://namenode/t")
     create("acid", "s3://glued/lake/acid", Parameters={"transactional": "true"})
     create("uncovered", "s3://glued/elsewhere")
+    odd = {"Name": "s", "Type": "struct<a-b:decimal(9,2), c d:map<string,struct<e:array<varchar(3)>>>>"}
+    create("unfilled", "s3://glued/lake/unfilled", [odd])
     good = ["plain", "parted", "delta", "ice"]
     others = dict.fromkeys(["projected", "on_hdfs", "acid"], "skipped")
 
     command = ("glue", "--target", "glued", "--endpoint", endpoint)
     report = run_import(admin, *command, status=1, **AWS)
-    assert report.outcomes == dict.fromkeys(good, "imported") | others | {"uncovered": "failed"}, report.rows
+    odd_ones = {"uncovered": "failed", "unfilled": "imported"}
+    assert report.outcomes == dict.fromkeys(good, "imported") | others | odd_ones, report.rows
+    assert "holds no files" in report.notes("unfilled")
+    described = "struct<`a-b`:decimal(9,2),`c d`:map<string,struct<e:array<string>>>>"
+    assert admin.sql("DESCRIBE glued.sales.unfilled") == [["s", described, None]]
     assert "No external location" in report.notes("uncovered")
     for table in good:
         assert total(admin, f"glued.sales.{table}") == TOTAL, table
     assert admin.sql("SELECT comment FROM glued.information_schema.tables WHERE table_name = 'plain'") == [
         ["Plain rows"]
     ]
-    again = run_import(admin, *command[:3], "--exclude", "*.uncovered", AWS_ENDPOINT_URL=endpoint, **AWS)
+    again = run_import(admin, *command[:3], "--exclude", "*.un*", AWS_ENDPOINT_URL=endpoint, **AWS)
     assert again.outcomes == dict.fromkeys(good, "present") | others
 
     admin.sql("DROP CATALOG glued CASCADE")

@@ -166,6 +166,49 @@ def test_parquet_files_that_differ_are_read_together(admin, lake, name):
     assert admin.sql(f"SELECT sum(id), max(note) FROM {name}.s.grown") == [["10", "new"]]
 
 
+def test_a_parquet_table_gains_columns_only_when_asked(admin, lake, name):
+    command, columns = ("path", write_partitioned(lake / "t"), "--target", f"{name}.s"), f"SHOW COLUMNS IN {name}.s.t"
+    run_import(admin, *command)
+    pq.write_table(pa.table({"id": [4], "note": ["new"]}), lake / "t" / "day=2024-01-01" / "later.parquet")
+    assert run_import(admin, *command).outcomes == {"t": "present"}
+    assert "gains the column note" in run_import(admin, *command, "--update", "--dry-run").notes("t")
+    reader = admin.new_user(name)
+    admin.sql(f"GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG {name} TO {name}")
+    assert run_import(reader, *command, "--update").outcomes == {"t": "present"}
+    assert admin.sql(columns) == [["id"], ["day"]]
+
+    assert run_import(admin, *command, "--update").outcomes == {"t": "updated"}
+    assert admin.sql(columns) == [["id"], ["note"], ["day"]]
+    assert reader.sql(f"SELECT * FROM {name}.s.t WHERE id = 4") == [["4", "new", "2024-01-01"]]
+    assert run_import(admin, *command, "--update").outcomes == {"t": "present"}
+    with pytest.raises(TarnError, match="Use DESCRIBE EXTENDED"):
+        admin.sql(f"DESCRIBE DETAIL {name}.s.t")
+    (lake / "t" / "day=2024-01-01" / "torn.parquet").write_bytes(b"PAR1")
+    assert "keeps its columns" in run_import(admin, *command, "--update").notes("t")
+
+
+def test_parts_of_a_table_are_not_taken_for_tables(admin, lake, name):
+    write_partitioned(lake / "events")
+    write_delta(lake / "events" / "staging")
+    for folder in ("lost", "unnumbered"):
+        write_iceberg((lake / folder).as_uri()).delete("id = 1")
+        for file in (lake / folder / "metadata").glob("*.json"):
+            file.rename(file.with_name("x" + file.name))
+    for file in (lake / "lost" / "metadata").glob("*.json"):
+        file.unlink()
+    report = run_import(admin, "path", lake.as_uri(), "--target", f"{name}.s")
+    assert report.outcomes == {"events": "skipped", "staging": "imported", "lost": "skipped", "unnumbered": "skipped"}
+    assert "lie beside others, such as staging" in report.notes("events")
+    assert "Iceberg table without" in report.notes("lost")
+
+
+def test_a_pattern_may_spell_the_folder_and_hides_what_it_leaves_out(admin, lake, name):
+    write_parquet(lake / "My Table")
+    (lake / "hudi" / ".hoodie").mkdir(parents=True)
+    report = run_import(admin, "path", lake.as_uri(), "--target", f"{name}.s", "--include", "My T*")
+    assert report.outcomes == {"my_table": "imported"}
+
+
 @pytest.mark.parametrize(
     ("args", "message"),
     [
