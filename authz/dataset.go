@@ -20,6 +20,15 @@ func (s *Subject) RequireNoDataset(table *catalog.Object) error {
 	return s.Refuse(table, "%s is a %s, so only its pipeline writes it. Change its definition, or run REFRESH.", table.FullName().SQL(), table.Noun())
 }
 
+// RequireUpkeep refuses unless the subject may rearrange a table's files, or delete its old ones. Nobody has MODIFY on a
+// pipeline's table, so there it is for managers.
+func (s *Subject) RequireUpkeep(table *catalog.Object) error {
+	if table.Dataset == nil || table.Dataset.Private {
+		return s.RequireWrite(table)
+	}
+	return cmp.Or(s.Require(table, catalog.Select), s.RequireManager(table))
+}
+
 // RequireKeep refuses unless the subject stands for a table's pipeline, and may refresh and read the table.
 func (s *Subject) RequireKeep(table *catalog.Object) error {
 	switch {

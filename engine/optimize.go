@@ -152,7 +152,7 @@ func (x *execution) optimize(ctx context.Context, name catalog.Name, command *sy
 }
 
 func (o *optimization) step(ctx context.Context) error {
-	operation, parameters := metastore.Operation{Name: "OPTIMIZE"}, map[string]string{}
+	operation, parameters := metastore.Operation{Name: "OPTIMIZE", Rearranges: true}, map[string]string{}
 	if o.Purge {
 		operation.Name = "REORG"
 	}

@@ -56,7 +56,7 @@ func (c *Call) Vacuum(ctx context.Context, name catalog.Name, hours *float64, dr
 }
 
 func (v *vacuuming) authorizeCaller(at *view, table *catalog.Object) error {
-	if err := at.subject.RequireWrite(table); err != nil || v.TableWrite == nil || v.retention >= v.base.State().Retention {
+	if err := at.subject.RequireUpkeep(table); err != nil || v.TableWrite == nil || v.retention >= v.base.State().Retention {
 		return err
 	}
 	return at.subject.RequireManager(table)

@@ -60,6 +60,8 @@ type Operation struct {
 	RemoveAll bool
 	// Alters marks a change of columns or constraints.
 	Alters bool
+	// Rearranges marks one that only moves rows to other files.
+	Rearranges bool
 	// Attach holds the masks of new columns, which only a manager may set.
 	Attach []Attachment
 }
@@ -74,6 +76,9 @@ func (c *Call) Write(ctx context.Context, name catalog.Name, operation Operation
 		attempted: objectAction(verb, catalog.Table, name, "operation", operation.Name), operation: operation.Name, removeAll: operation.RemoveAll,
 		Attach: operation.Attach,
 		authorize: func(v *view, table *catalog.Object) error {
+			if operation.Rearranges {
+				return v.subject.RequireUpkeep(table)
+			}
 			if operation.Attach != nil {
 				if err := v.subject.RequireManager(table); err != nil {
 					return err
