@@ -115,13 +115,19 @@ func setAside(misfit *folder.Misfit, layout *format.Table, values []string, file
 	var members, present []string
 	for _, field := range misfit.Rescued {
 		i := slices.IndexFunc(layout.Columns, func(column format.Column) bool { return !column.Locator && strings.EqualFold(column.Name, field.Name) })
-		if i >= 0 { // it has more fields than its column, and can be read only once
+		rescued := fmt.Sprintf("f%d", i)
+		switch {
+		case i < 0:
+			i, layout.Columns = len(layout.Columns), append(layout.Columns, format.Column{Field: field, Stored: field})
+			rescued = fmt.Sprintf("f%d", i)
+		case field.Type.IsIntegral(): // it is wider than its column
+			layout.Columns[i].Stored, values[i] = field, fmt.Sprintf("TRY_CAST(f%d AS %s)", i, analyze.Physical(layout.Columns[i].Type))
+			rescued = fmt.Sprintf("CASE WHEN %s IS NULL THEN f%d END", values[i], i)
+		default: // it has more fields than its column, and can be read only once
 			field.Type = analyze.Grown(layout.Columns[i].Type, field.Type)
 			layout.Columns[i].Stored, values[i] = field, fmt.Sprintf("CAST(f%d AS %s)", i, analyze.Physical(layout.Columns[i].Type))
-		} else {
-			i, layout.Columns = len(layout.Columns), append(layout.Columns, format.Column{Field: field, Stored: field})
 		}
-		fields, members, present = append(fields, field), append(members, fmt.Sprintf("f%d: f%[1]d", i)), append(present, fmt.Sprintf("f%d IS NOT NULL", i))
+		fields, members, present = append(fields, field), append(members, fmt.Sprintf("f%d: %s", i, rescued)), append(present, rescued+" IS NOT NULL")
 	}
 	fields = append(fields, datatype.Field{Name: record.PathKey, Type: datatype.String})
 	exact := scalar.TextOptions{TimestampPattern: "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX", WallClockPattern: "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"}

@@ -38,7 +38,7 @@ type backlog struct {
 func (x *execution) streamFiles(ctx context.Context, stream analyze.Stream) (_ streamSource, err error) {
 	root, spec := x.fileSpec(folder.Stream, stream.Path, stream.Options)
 	s := &fileStream{x: x, path: stream.Path, spec: spec}
-	if s.folder, err = x.call.OpenFolder(ctx, root); err != nil {
+	if s.folder, err = x.call.OpenLanding(ctx, root); err != nil {
 		return nil, err
 	}
 	s.settings, err = spec.Settings()
@@ -50,6 +50,9 @@ func (s *fileStream) key() string {
 }
 
 func (s *fileStream) next(ctx context.Context, at streamCursor) (batch streamBatch, _ error) {
+	if s.folder.Missing != nil && (at.Cursor == nil || at.Position == nil) { // it may be a typing error
+		return batch, s.folder.Missing
+	}
 	if at.Cursor == nil {
 		return s.glance(ctx)
 	}

@@ -3,6 +3,8 @@ package metastore
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -23,12 +25,23 @@ func (m *Metastore) UseSurveyor(survey Surveyor) { m.scans.survey = survey }
 // Folder is a file or folder that the caller may read as a table.
 type Folder struct {
 	folder.Folder
+	// Missing says that nothing is at the path. Only [Call.OpenLanding] leaves it set.
+	Missing     error
 	rows        Rows
 	storageRoot storage.Location
 }
 
 // OpenFolder authorizes and audits reading the file or folder at a path.
 func (c *Call) OpenFolder(ctx context.Context, text string) (*Folder, error) {
+	opened, err := c.OpenLanding(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	return opened, opened.Missing
+}
+
+// OpenLanding is [Call.OpenFolder] for a folder that may be gone: in an object store, one goes with its last file.
+func (c *Call) OpenLanding(ctx context.Context, text string) (*Folder, error) {
 	path, err := c.OpenPath(ctx, text, false)
 	if err != nil {
 		return nil, err
@@ -41,14 +54,17 @@ func (c *Call) OpenFolder(ctx context.Context, text string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
+	var missing error
 	if _, err := path.Store.Stat(ctx, root); err != nil && root != path.root {
-		return nil, path.explain(err)
+		if missing = path.explain(err); !errors.Is(err, fs.ErrNotExist) {
+			return nil, missing
+		}
 	}
 	var scope catalog.ID
 	if location := c.snapshot.Covering(catalog.AsLocation, root); location != nil {
 		scope = location.ID
 	}
-	opened := &Folder{rows: c.m.rowsAt(path.Store, root, scope), storageRoot: c.m.config.StorageRoot}
+	opened := &Folder{Missing: missing, rows: c.m.rowsAt(path.Store, root, scope), storageRoot: c.m.config.StorageRoot}
 	if opened.Folder = c.m.filesOf(opened.rows); strings.HasPrefix(strings.TrimPrefix(text, "dbfs:"), "/Volumes/") {
 		opened.Shown = path.Name
 	}

@@ -104,7 +104,8 @@ func (f Folder) Describe(ctx context.Context, spec Spec, files []storage.Entry) 
 	table, r := &format.Table{Encoding: s.Format}, &Reading{folder: f, Rescued: s.rescued, Job: s.job(), recent: map[storage.Location]time.Time{}}
 	for _, entry := range files {
 		if extension, readable := record.Compression(entry.Location.Name()); !readable && s.Format != format.Parquet && s.Format != record.Binary {
-			return nil, nil, errs.Unsupportedf("The compression %s of %s", extension, f.Name(entry.Location))
+			return nil, nil, errs.Invalidf("UNSUPPORTED_FEATURE", "%s is packed as %s, which Tarn does not read. Unpack or export it, or leave it out with pathGlobFilter.",
+				f.Name(entry.Location), extension)
 		}
 		file := format.File{Location: entry.Location, Size: entry.Size, Modified: entry.Modified}
 		// A file that was just written gets a time of its own, so that no cache takes it for an earlier one: stores
@@ -142,6 +143,13 @@ func (s *Settings) job() record.Job {
 	if job.Mode == "" {
 		if job.Mode = record.Fail; job.Rescues || job.Corrupt != "" {
 			job.Mode = record.Keep
+		}
+	}
+	if s.Known != nil && len(s.Columns) == 0 {
+		for _, column := range s.Known.Columns {
+			if !slices.ContainsFunc(s.hints, func(hint syntax.Hint) bool { return strings.EqualFold(hint.Path[0], column.Name) }) {
+				job.Inferred = append(job.Inferred, column.Name)
+			}
 		}
 	}
 	if s.Use != AsTable {

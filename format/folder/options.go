@@ -155,6 +155,11 @@ var options = []option{
 	// The rest tune what Tarn has no need of, or ask for what it does anyway.
 	{names: "mergeschema enforceschema usestrictglobber validateoptions usenotifications usemanagedfileevents", set: flag(func(*Settings) *bool { return new(bool) })},
 	{names: "schemalocation backfillinterval useincrementallisting maxfileage samplingratio", set: func(*Settings, string) error { return nil }},
+	{names: "maxcolumns maxcharspercolumn", formats: "CSV", set: func(*Settings, string) error { return nil }},
+	// Pipelines often give every source the same options.
+	{names: "header sep delimiter", formats: "JSON XML PARQUET AVRO", least: ReadFiles, set: func(*Settings, string) error { return nil }},
+	{names: "multiline", formats: "XML PARQUET AVRO", least: ReadFiles, set: flag(func(*Settings) *bool { return new(bool) })},
+	{names: "cleansource", set: always("off")},
 	{names: "ignorecorruptfiles ignoremissingfiles readercasesensitive", set: always("false")},
 	{names: "allowsinglequotes allownonnumericnumbers", formats: "JSON", set: always("true")},
 	{names: "preferdate", formats: "CSV", set: always("true")},

@@ -102,6 +102,8 @@ func (r *Reading) misfit(file format.File, schema *arrow.Schema) (*Misfit, error
 				datatype.QuoteName(columns[i].Name), columns[i].Type.Upper(), r.folder.Name(file.Location), t.Upper())
 		case i >= 0 && !fits(t, columns[i].Type):
 			misfit.Absent = append(misfit.Absent, columns[i].Name)
+		case i >= 0 && r.Rescued != "" && t.IsIntegral() && columns[i].Type.IsIntegral() && !format.Widens(t, columns[i].Type):
+			// Only the values that are too large are rescued.
 		case t.Kind == datatype.KindNull || i >= 0 && (r.Rescued == "" || analyze.Grown(columns[i].Type, t).Equal(columns[i].Type)):
 			continue
 		}

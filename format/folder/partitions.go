@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tarn/catalog/datatype"
+	"tarn/dialect/scalar"
 	"tarn/dialect/shape"
 	"tarn/format"
 	"tarn/internal/errs"
@@ -62,6 +63,11 @@ func (f Folder) assignPartitions(table *format.Table, use Use) error {
 		for _, column := range table.Columns {
 			switch at := slices.IndexFunc(keys, sameName(column.Name)); {
 			case column.Partition && at >= 0:
+				if use == Stream && !spells(values[at], column.Type) {
+					return errs.Invalidf("INVALID_PARTITION_VALUE", "The folder of %s gives %.100q for the column %s, which is %s. "+
+						"Move the file, or give the column another type in schemaHints and refresh fully.",
+						f.Name(file.Location), values[at], datatype.QuoteName(column.Name), column.Type.Upper())
+				}
 				table.Files[i].Partition = append(table.Files[i].Partition, values[at])
 			case use == AsTable && (column.Partition || at >= 0):
 				return errs.Invalidf("CONFLICTING_DIRECTORY_STRUCTURES",
@@ -72,4 +78,9 @@ func (f Folder) assignPartitions(table *format.Table, use Use) error {
 		}
 	}
 	return nil
+}
+
+func spells(value string, t datatype.Type) bool {
+	_, err := scalar.Parse(value, t)
+	return value == "" || err == nil
 }

@@ -3,7 +3,9 @@ package record
 import (
 	"encoding/base64"
 	"errors"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -26,6 +28,8 @@ type column struct {
 	// within is what a guessed type allows, and is zero if anything goes. An unseen one is STRING for want of values.
 	within shape.Kinds
 	unseen bool
+	// refusesCodes is set for a number in one of [Job.Inferred].
+	refusesCodes bool
 	// verbatim is set for a STRING that takes any text as it is, which most are.
 	verbatim *array.StringBuilder
 
@@ -40,6 +44,7 @@ func (l *lane) newColumn(path string, t datatype.Type, builder array.Builder, sa
 		c.within = shape.Within(t)
 	}
 	c.unseen = sample != nil && shape.Unknown(*sample) && t.Kind == datatype.KindString
+	c.refusesCodes = t.IsNumeric() && slices.ContainsFunc(l.job.Inferred, func(name string) bool { return strings.HasPrefix(path+".", name+".") })
 	switch builder := builder.(type) {
 	case *array.StringBuilder:
 		if t.Kind == datatype.KindString && !c.unseen {
@@ -96,6 +101,10 @@ func (c *column) addText(text string) (fits bool) {
 		if plain = c.spell.as(c.t.Kind, text); plain == "" {
 			c.builder.AppendNull()
 			return true
+		}
+		if c.refusesCodes && (plain[0] == '0' || plain[0] == '+') && shape.OfText(plain) == shape.Text {
+			c.refuse(text, errCode)
+			return false
 		}
 		c.outgrown = c.outgrown || c.within != 0 && !c.within.Admits(plain, false)
 	}
@@ -176,6 +185,7 @@ func (c *column) addString(text string) (fits bool) {
 }
 
 var (
+	errCode     = errors.New("it would lose its leading zero or plus sign")
 	errBase64   = errors.New("it is not base64")
 	errKeyTwice = errors.New("an object has a key twice")
 )

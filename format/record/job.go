@@ -109,6 +109,8 @@ type Job struct {
 	// Sample is set if columns were taken from only some records. It is the type of those, and a value that would
 	// have changed it is an error of the class [Outgrown].
 	Sample *datatype.Type
+	// Inferred names the columns whose types come from a stream's earlier files. In those, 007 is a code and no number.
+	Inferred []string `json:",omitempty"`
 	// Whole refuses a file that no longer has its Size, since the rest of it would never be read.
 	Whole bool
 	// Private keeps files, lines and values out of errors.

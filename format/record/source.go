@@ -111,7 +111,7 @@ func Compression(name string) (extension string, readable bool) {
 	switch extension = strings.ToLower(path.Ext(name)); extension {
 	case ".gz", ".gzip", ".zst", ".zstd", ".bz2", ".deflate":
 		return extension, true
-	case ".lz4", ".snappy", ".xz", ".zip", ".7z", ".br":
+	case ".lz4", ".snappy", ".xz", ".zip", ".7z", ".br", ".tar", ".tgz", ".rar", ".xlsx", ".xlsm", ".xlsb", ".ods":
 		return extension, false
 	}
 	return "", true
