@@ -77,7 +77,11 @@ func (s *Service) declare(ctx context.Context, call *metastore.Call, statement e
 			return errs.Invalidf("INVALID_TEMP_OBJ_REFERENCE", "A %s cannot use the temporary view %s.", d.Type.Lower(), catalog.Name(read.Parts).SQL())
 		}
 	}
-	if len(statement.SQL) > catalog.MaxDefinitionBytes/2 {
+	text, err := withValues(statement)
+	if err != nil {
+		return err
+	}
+	if len(text) > catalog.MaxDefinitionBytes/2 {
 		return errs.Limitf("The statement of a %s may be at most %d bytes long.", d.Type.Lower(), catalog.MaxDefinitionBytes/2)
 	}
 	if _, err := nextTime(d.Schedule); err != nil {
@@ -85,9 +89,9 @@ func (s *Service) declare(ctx context.Context, call *metastore.Call, statement e
 	}
 	namespace, create := statement.Namespace, d.Definition
 	source := &standalone{Table: name, Declares: true, Query: catalog.Query{
-		Statement: statement.SQL, Context: catalog.Context{Catalog: namespace.Catalog, Schema: namespace.Schema, TimeZone: statement.TimeZone},
+		Statement: text, Context: catalog.Context{Catalog: namespace.Catalog, Schema: namespace.Schema, TimeZone: statement.TimeZone},
 	}}
-	err := s.updateTable(ctx, call, false, func(begin metastore.RefreshStep) error {
+	err = s.updateTable(ctx, call, false, func(begin metastore.RefreshStep) error {
 		return call.DeclareDataset(name, create.OrReplace || d.OrRefresh, begin)
 	}, func(r metastore.Refreshed) (*Plan, catalog.Schedule) {
 		return standalonePlan(r, source, call.Caller().Name, UpdateRequest{FullRefresh: create.OrReplace}), d.Schedule

@@ -126,8 +126,17 @@ func (a *analyzer) cloudFiles(node *syntax.TableFunction) Plan {
 	return a.files(a.spelled(node, node.Args[0]), options)
 }
 
-// spelled is the text of a table function's argument.
+// spelled is the text of a table function's argument, which may be joined from pieces.
 func (a *analyzer) spelled(node *syntax.TableFunction, arg syntax.Expr) string {
+	if call, ok := arg.(*syntax.Call); ok && len(call.Name) == 1 && (call.Name[0] == "||" || call.Name[0] == "concat") {
+		var text strings.Builder
+		for _, piece := range call.Args {
+			if text.WriteString(a.spelled(node, piece)); text.Len() > syntax.MaxLength {
+				panic(errs.Limitf("An argument of %s may be at most %d bytes long.", node.Name[0], syntax.MaxLength))
+			}
+		}
+		return text.String()
+	}
 	literal, ok := a.expr(arg, &scope{}).(*Literal)
 	if !ok || literal.Value == nil {
 		panic(a.errorf(arg, "NON_FOLDABLE_ARGUMENT", "%s takes literals that are not NULL.", node.Name[0]))

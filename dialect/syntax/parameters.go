@@ -1,9 +1,12 @@
 package syntax
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"tarn/internal/errs"
 )
 
 // Bindings gives the text of a STRING parameter. The parser needs those that IDENTIFIER(…) names.
@@ -18,11 +21,43 @@ func Parameters(source Source) ([]string, error) {
 	})
 }
 
+// Inline puts the SQL that spell gives in the place of each parameter of a statement.
+func Inline(source Source, bindings Bindings, spell func(name string) (string, error)) (string, error) {
+	markers, err := parseAll(source, func(p *parser) map[Pos]marker {
+		p.bindings = bindings
+		p.wholeStatement()
+		return p.parameters.markers
+	})
+	if err != nil {
+		return "", err
+	}
+	var text strings.Builder
+	copied := 0
+	for _, at := range slices.Sorted(maps.Keys(markers)) {
+		value, err := spell(markers[at].name)
+		if err != nil {
+			return "", err
+		}
+		if text.WriteString(string(source[copied:at]) + " " + value); text.Len() > MaxLength {
+			return "", errs.Limitf("With its parameters, a statement may be at most %d bytes long.", MaxLength)
+		}
+		copied = markers[at].end
+	}
+	return text.String() + string(source[copied:]), nil
+}
+
 // parameters are those that the parser has read so far.
 type parameters struct {
 	names      []string
 	seen       map[string]bool
 	positional bool
+	// markers has each use, by where it starts.
+	markers map[Pos]marker
+}
+
+type marker struct {
+	name string
+	end  int
 }
 
 func (p *parser) atParameter() bool { return p.at("?") || p.at(":") }
@@ -30,7 +65,7 @@ func (p *parser) atParameter() bool { return p.at("?") || p.at(":") }
 func (p *parser) parameter() *Parameter {
 	known, at, positional := &p.parameters, p.pos(), p.take().key == "?"
 	if known.names == nil {
-		known.seen, known.positional = map[string]bool{}, positional
+		known.seen, known.markers, known.positional = map[string]bool{}, map[Pos]marker{}, positional
 	}
 	if positional != known.positional {
 		panic(p.source.Errorf(at, "INVALID_QUERY_MIXED_QUERY_PARAMETERS", "A statement takes either ? or :name parameters, not both."))
@@ -42,6 +77,7 @@ func (p *parser) parameter() *Parameter {
 	if !known.seen[name] {
 		known.seen[name], known.names = true, append(known.names, name)
 	}
+	known.markers[at] = marker{name, p.previousEnd}
 	return &Parameter{Pos: at, Name: name}
 }
 
