@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -35,6 +36,8 @@ type PipelineEvent struct {
 	// Details is an object, which readers find under the event's type.
 	Details map[string]any `json:"details"`
 	Failure *Failure       `json:"failure,omitempty"`
+	// Counter, if set, is whom the update ran as that counted the rows in Details.
+	Counter catalog.ID `json:"counter,omitempty"`
 }
 
 // ID is the same whenever the event is read.
@@ -61,10 +64,26 @@ func (f *Failure) Err() *errs.Error { return errs.New(f.Code, f.Class, "%s", f.M
 
 // Reveal returns what the caller may know of a failure, which may be nil.
 func (c *Call) Reveal(f *Failure) *Failure {
-	if f == nil || f.Reader == "" || c.subject.Is(f.Reader) || c.subject.IsAdmin() {
+	if f == nil || f.Reader == "" || c.callerIsOrAdmin(f.Reader) {
 		return f
 	}
 	return &Failure{Code: f.Code, Class: f.Class, Message: fmt.Sprintf("The update has failed. Only %q and metastore admins are told why.", c.snapshot.PrincipalName(f.Reader))}
+}
+
+// callerIsOrAdmin looks past any view that the call is in, since a pipeline publishes its log as one.
+func (c *Call) callerIsOrAdmin(principal catalog.ID) bool {
+	return c.subject.Caller().Is(principal) || c.subject.Caller().IsAdmin()
+}
+
+// HidesCounts reports whether the counts of a pipeline's table could tell the caller what a filter or mask hides. That is
+// assumed of a table which no longer has its name. Whoever the update ran as has read the rows anyway.
+func (c *Call) HidesCounts(pipeline catalog.ID, dataset string, ranAs catalog.ID) bool {
+	name := catalog.Name(strings.Split(dataset, "."))
+	if c.callerIsOrAdmin(ranAs) || len(name) != catalog.Table.Depth() {
+		return false
+	}
+	table := c.snapshot.Find(catalog.Table, name)
+	return table == nil || table.Dataset == nil || table.Dataset.Pipeline != pipeline || len(c.subject.Protections(table, catalog.AnyColumn)) > 0
 }
 
 // EventQuery picks events. Its zero fields pick all.
@@ -101,6 +120,10 @@ func (c *Call) events(ctx context.Context, pipeline catalog.ID, q EventQuery) ([
 	events, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (event PipelineEvent, _ error) {
 		err := row.Scan(&event, &event.Number, &event.At)
 		event.Pipeline, event.Failure = pipeline, c.Reveal(event.Failure)
+		if event.Counter != "" && c.HidesCounts(pipeline, event.Dataset, event.Counter) {
+			delete(event.Details, "metrics")
+			delete(event.Details, "data_quality")
+		}
 		return event, err
 	})
 	return events, postgres.Translate(err)

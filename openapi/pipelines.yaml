@@ -143,6 +143,7 @@ components:
         type: *string
         status: *string
         unchanged: {type: boolean, description: There was nothing to compute.}
+        counts_hidden: {type: boolean, description: "The counts are zero, because a filter or mask on the target binds the caller."}
         rows: &count {type: integer, format: int64}
         deleted: *count
         dropped: *count

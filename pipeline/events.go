@@ -82,7 +82,7 @@ func (u *Update) flowProgress(flow FlowRun, r report) metastore.PipelineEvent {
 	if r.counts == nil {
 		return event
 	}
-	if r.status == Running {
+	if event.Counter = u.Delegation.Principal; r.status == Running {
 		event.Level, event.Message = "METRICS", fmt.Sprintf("Flow '%s' has committed a batch.", flow.Name)
 	}
 	if event.Details["metrics"] = (details{"num_output_rows": r.counts.Rows}); flow.Type == changeFlow {

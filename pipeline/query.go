@@ -13,7 +13,7 @@ import (
 	"tarn/metastore"
 )
 
-// violationClass is that of an expectation which fails the update. Its message quotes no data.
+// violationClass is that of an expectation which fails the update.
 const violationClass = "EXPECTATION_VIOLATION"
 
 // analysis is what a batch gathers while it reads its query.

@@ -79,11 +79,7 @@ func (r *run) failure(err error) *metastore.Failure {
 	if known.Cause != nil && known.Code == errs.Internal {
 		slog.Warn("A pipeline's update failed", "update", r.ID, "class", known.Class, "cause", known.Cause)
 	}
-	failure := &metastore.Failure{Code: known.Code, Class: known.Class, Message: printable(known.Message), Reader: r.Delegation.Principal}
-	if known.Class == violationClass {
-		failure.Reader = ""
-	}
-	return failure
+	return &metastore.Failure{Code: known.Code, Class: known.Class, Message: printable(known.Message), Reader: r.Delegation.Principal}
 }
 
 func (r *run) perform(ctx context.Context) error {

@@ -108,6 +108,8 @@ type FlowRun struct {
 	Status string `json:"status"`
 	// Unchanged is set if there was nothing to compute: the inputs of a view are as they were, or a flow has run its one time.
 	Unchanged bool `json:"unchanged,omitempty"`
+	// CountsHidden is set, and the counts are zero, if a filter or mask on the target binds the caller.
+	CountsHidden bool `json:"-"`
 	Counts
 }
 
@@ -168,9 +170,19 @@ func (s *Service) Update(ctx context.Context, call *metastore.Call, id, update s
 	}
 	found, err := s.readUpdate(ctx, call, catalog.ID(workflow.Name), update)
 	if err == nil {
-		found.Flows, err = s.readFlows(ctx, found.ID)
+		found.Flows, err = s.shownFlows(ctx, call, found)
 	}
 	return found, err
+}
+
+func (s *Service) shownFlows(ctx context.Context, call *metastore.Call, update Update) ([]FlowRun, error) {
+	flows, err := s.readFlows(ctx, update.ID)
+	for i, flow := range flows {
+		if flow.Type != "VIEW" && call.HidesCounts(update.Pipeline, flow.Target, update.Delegation.Principal) {
+			flows[i].Counts, flows[i].CountsHidden = Counts{}, true
+		}
+	}
+	return flows, err
 }
 
 // Updates lists a pipeline's updates without their flows, newest first. They start below a number, unless that is zero.
@@ -187,7 +199,7 @@ func (s *Service) Await(ctx context.Context, call *metastore.Call, id, update st
 	found, err := s.Update(ctx, call, id, update)
 	if err == nil && found.Ended == nil {
 		if found, err = s.await(ctx, call, found.Pipeline, update); err == nil {
-			found.Flows, err = s.readFlows(ctx, update)
+			found.Flows, err = s.shownFlows(ctx, call, found)
 		}
 	}
 	return found, err

@@ -108,6 +108,9 @@ func showFlows(c console, update api.PipelineUpdate) error {
 			quality = append(quality, fmt.Sprintf("%s: %d of %d failed", e.Name, e.FailedRecords, e.FailedRecords+e.PassedRecords))
 		}
 		rows[i] = []string{flow.Name, flowStatus(flow), fmt.Sprint(flow.Rows), fmt.Sprint(flow.Deleted), fmt.Sprint(flow.Dropped), strings.Join(quality, "; ")}
+		if flow.CountsHidden {
+			copy(rows[i][2:], []string{"hidden", "hidden", "hidden"})
+		}
 	}
 	return c.show(update, []string{"flow", "status", "written", "deleted", "dropped", "expectations"}, rows...)
 }

@@ -53,6 +53,8 @@ type PipelineEventList struct {
 
 // PipelineFlowRun defines model for PipelineFlowRun.
 type PipelineFlowRun struct {
+	// CountsHidden The counts are zero, because a filter or mask on the target binds the caller.
+	CountsHidden bool              `json:"counts_hidden,omitempty"`
 	Deleted      int64             `json:"deleted"`
 	Dropped      int64             `json:"dropped"`
 	Expectations []PipelineQuality `json:"expectations,omitempty"`

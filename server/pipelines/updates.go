@@ -35,6 +35,7 @@ func encodeUpdate(u pipeline.Update) api.PipelineUpdate {
 func encodeFlow(f pipeline.FlowRun) api.PipelineFlowRun {
 	return api.PipelineFlowRun{
 		Name: f.Name, Target: f.Target, Type: f.Type, Status: f.Status, Unchanged: f.Unchanged, Rows: f.Rows, Deleted: f.Deleted, Dropped: f.Dropped,
+		CountsHidden: f.CountsHidden,
 		Expectations: httpx.Map(f.Expectations, func(q pipeline.Quality) api.PipelineQuality {
 			return api.PipelineQuality{Name: q.Name, Dataset: q.Dataset, PassedRecords: q.Passed, FailedRecords: q.Failed}
 		}),
