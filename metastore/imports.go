@@ -145,7 +145,7 @@ func (c *Call) importContainer(ctx context.Context, im *Import, outcome *Importe
 	case made && info.Properties[unfinishedProperty] == "" && (!im.Update || !im.Finish):
 		return nil
 	}
-	return c.settle(ctx, im, objectAction("update", kind, im.Name), func(ctx context.Context, e *edit) error {
+	return c.settle(ctx, im, objectAction("update", kind, im.Name), func(_ context.Context, e *edit) error {
 		current, err := e.findChangeable(kind, im.Name)
 		if err != nil || current.Revision != container.Revision {
 			return errChangedMeanwhile(im.Name, err)

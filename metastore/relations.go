@@ -26,8 +26,8 @@ func (c *Call) ReadTable(ctx context.Context, name catalog.Name) (Readable, erro
 			return readable, err
 		}
 		if table.Kind == catalog.View && !table.Builtin {
-			if readable.View, err = c.use(ctx, table); err == nil && readable.View.Body.Query.Metrics.Table != "" {
-				readable.Columns, readable.Made, err = c.metricRows(ctx, table, readable.View.Body.Query.Metrics)
+			if readable.View, err = c.use(ctx, table); err == nil && readable.View.Query.Metrics.Table != "" {
+				readable.Columns, readable.Made, err = c.metricRows(ctx, table, readable.View.Query.Metrics)
 			}
 			return readable, err
 		}

@@ -1,6 +1,7 @@
 package hot
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -78,8 +79,7 @@ func (c *Cache) fill(ctx context.Context, made *Copy, write func(context.Context
 		case <-ticker.C:
 			if err := c.measure(made); err != nil {
 				made.stop()
-				<-written
-				return err
+				return cmp.Or(err, <-written)
 			}
 		}
 	}
