@@ -46,7 +46,7 @@ func (a *analyzer) relation(node syntax.Relation, outer *scope, left []binding) 
 			}
 		}
 		if path, ok := PathOf(node.Name); ok {
-			return a.aliased(a.files(path, map[string]string{"format": catalog.Fold(node.Parts[0])}), nil, node.Alias)
+			return a.aliased(a.files(path, a.pathOptions(node.Parts[0])), nil, node.Alias)
 		}
 		if view := a.Temporary[catalog.Fold(node.Parts[0])]; view != nil && len(node.Parts) == 1 {
 			return a.aliased(a.expanded(view), node.Parts, node.Alias)

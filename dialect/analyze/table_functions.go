@@ -17,6 +17,15 @@ func PathOf(name *syntax.Name) (path string, ok bool) {
 	return path, len(name.Parts) == 2 && pathFormats[strings.ToLower(name.Parts[0])] && strings.Contains(path, "/")
 }
 
+// pathOptions leave out the rescued column, which Spark does not add to a path's. A stream needs it for what comes later.
+func (a *analyzer) pathOptions(format string) map[string]string {
+	options := map[string]string{"format": strings.ToLower(format)}
+	if options["format"] != "delta" && a.streaming == nil {
+		options["schemaevolutionmode"] = "none"
+	}
+	return options
+}
+
 func (a *analyzer) tableFunction(node *syntax.TableFunction) Plan {
 	switch name := strings.Join(node.Name, "."); name {
 	case "range":

@@ -183,6 +183,7 @@ func TestExternalTablesWithoutALog(t *testing.T) {
 	l.expect("SELECT count(*) FROM j", "3")
 	l.write("one.json", `{"b":{"z":[1],"y":null},"a":1}{"a":2.5}`)
 	l.expect("SELECT typeof(a), typeof(b) FROM json.`$LAKE/one.json` LIMIT 1", "double | struct<y:string,z:array<bigint>>")
+	l.expect("SELECT * EXCEPT (b) FROM json.`$LAKE/one.json` WHERE a > 2", "2.5")
 	for content, complaint := range map[string]string{"{}\n{\"s\":3}": "Line 2", `{"n":`: "Line 1", `[{}`: "ends before", "{\"raw\":\"\xff\"}": "UTF-8"} {
 		l.write("j/c.json", content)
 		l.fails("SELECT * FROM j", complaint)
