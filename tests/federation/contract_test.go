@@ -75,9 +75,10 @@ func isReadOnly(admin, _ *harness.User, s *source) {
 	} {
 		admin.Fails(s.here(statement), "[FOREIGN_OBJECT_READ_ONLY]")
 	}
-	for _, statement := range []string{"SELECT * FROM $s.kinds VERSION AS OF 0", "DESCRIBE HISTORY $s.kinds", "DESCRIBE DETAIL $s.kinds"} {
+	for _, statement := range []string{"SELECT * FROM $s.kinds VERSION AS OF 0", "DESCRIBE HISTORY $s.kinds"} {
 		admin.Fails(s.here(statement), "has a history")
 	}
+	admin.Fails(s.here("DESCRIBE DETAIL $s.kinds"), "[DELTA_ONLY_OPERATION]")
 }
 
 func isGoverned(admin, ana *harness.User, s *source) {
