@@ -9,7 +9,7 @@ import (
 func TestBadSettingsAreNamed(t *testing.T) {
 	const sql = `"sql_task":{"query":{"query_text":"SELECT 1"}}`
 	for document, want := range map[string]string{
-		`[]`:           "must be an object",
+		`[]`:               "must be an object",
 		`{"title_of":"x"}`: `unknown field "title_of"`,
 		`{"tasks":[{"task_key":"a","spark_python_task":{}}]}`:                                               `[UNSUPPORTED_TASK_TYPE] The task "a" is a spark_python_task`,
 		`{"tasks":[{"task_key":"a","sql_task":{"query":{"query_id":"1"}}}]}`:                                "saved query",
