@@ -19,14 +19,14 @@ release:
 demo: postgres build
 	bin/tarn demo
 
-# These are left to test-long, with the tests in files that have the build tag long.
-SLOW := TestNothingLeaks|TestEveryRouteAgainstEveryPrivilege|TestTPCDSGivesDuckDBsAnswers|TestNoCallEndsInAnInternalError|TestPatchedTablesMatchThinnedOnes
-
+# The unit tests, and the SQL scripts against a server.
 test: postgres build
-	go test -count=1 -parallel 3 -vet=off -skip '^($(SLOW))$$' ./...
+	go test -count=1 -vet=off $$(go list ./... | grep -v '^tarn/tests/e2e$$')
+	go test -count=1 -parallel 3 -vet=off -run '^TestScripts$$' ./tests/e2e
 
+# All other end-to-end tests. The slowest have the build tag long, so that a plain go test leaves them out.
 test-long: postgres build
-	go test -count=1 -parallel 3 -timeout 30m -tags long ./tests/e2e -run "^($(SLOW)|$$(sed -nE 's/^func (Test\w+).*/\1/p' $$(grep -l '^//go:build long' tests/e2e/*.go) | paste -sd '|'))$$"
+	go test -count=1 -parallel 3 -timeout 30m -tags long -skip '^TestScripts$$' ./tests/e2e
 
 # Real object stores, an OpenID provider and unmodified clients. Needs micromamba, npm, Python, a JDK and Maven.
 clients: postgres stores build federation streams .venv/installed .venv-dbt/installed
