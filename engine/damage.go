@@ -5,8 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"tarn/dialect/analyze"
 	"tarn/engine/worker"
 	"tarn/format"
@@ -99,7 +97,7 @@ func (e *Engine) findDamaged(ctx context.Context, tables []*analyze.Table, messa
 			query, err := compile(analyze.NewScan(withFiles(table, files)))
 			if err == nil {
 				query.SQL, query.Origin = "SELECT max(hash(COLUMNS(*))) FROM ("+query.SQL+")", nil
-				_, err = e.run(ctx, query, func(arrow.RecordBatch) error { return nil })
+				err = e.exec(ctx, query)
 			}
 			return err != nil && errs.From(err).Class == class
 		}

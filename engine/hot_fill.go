@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -26,20 +27,18 @@ func (e *Engine) ForgetFiles(locations []string) {
 }
 
 // cacheSelect puts what a query reads into the hot cache, without running it.
-func (x *execution) cacheSelect(ctx context.Context, statement *syntax.CacheSelect) error {
+func (x *execution) cacheSelect(ctx context.Context, statement *syntax.CacheSelect) (err error) {
+	defer errs.Catch(&err)
 	plan, err := analyze.Query(syntax.Source(x.SQL), statement.Query, x.environment(ctx))
 	if err != nil {
 		return err
 	}
-	return func() (err error) {
-		defer errs.Catch(&err)
-		for _, scan := range (&compiler{plan: plan}).hotScans() {
-			if err := x.hot.Warm(ctx, scan); err != nil {
-				return err
-			}
+	for _, scan := range (&compiler{plan: plan}).hotScans() {
+		if err := x.hot.Warm(ctx, scan); err != nil {
+			return err
 		}
-		return nil
-	}()
+	}
+	return nil
 }
 
 // fillHot copies a table's files, as many at a time as the disk cache holds.
@@ -47,7 +46,7 @@ func (e *Engine) fillHot(ctx context.Context, source fileSource, into *hot.Copy)
 	defer errs.Catch(&err)
 	source.Table = new(*source.Table)
 	// The reader takes the values of partition columns by their order, so it gets all columns, and the locator last.
-	source.Columns = append(source.Columns[:len(source.Columns):len(source.Columns)], format.Column{Field: datatype.Field{Type: datatype.Long}, Locator: true})
+	source.Columns = append(slices.Clip(source.Columns), format.Column{Field: datatype.Field{Type: datatype.Long}, Locator: true})
 	source.Files = into.Files
 	locator := len(source.Columns)
 	values := []string{

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"tarn/catalog"
 	"tarn/catalog/datatype"
 	"tarn/catalog/store"
@@ -111,7 +109,7 @@ func (e *Engine) openParquet(ctx context.Context, path string, options upload.Op
 	if _, err := e.run(ctx, worker.Query{SQL: file.LeavesSQL()}, file.AddLeaves); err != nil {
 		return nil, err
 	}
-	schema, err := e.run(ctx, worker.Query{SQL: file.SchemaSQL()}, func(arrow.RecordBatch) error { return nil })
+	schema, err := e.run(ctx, worker.Query{SQL: file.SchemaSQL()}, discardRows)
 	if err != nil {
 		return nil, err
 	}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"tarn/catalog/datatype"
 	"tarn/dialect/analyze"
 	"tarn/dialect/syntax"
@@ -67,7 +65,7 @@ func (x *execution) tryDefault(ctx context.Context, target *analyze.Target, colu
 	}
 	query, err := compile(plan)
 	if err == nil {
-		_, err = x.run(ctx, query, func(arrow.RecordBatch) error { return nil })
+		err = x.exec(ctx, query)
 	}
 	return err
 }

@@ -183,19 +183,17 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool) (_ http
 		e.Close()
 		return nil, nil, err
 	}
-	stop = func() { stopFlight(); m.StopWork(); runner.Close(); e.Close(); m.Close() }
-	router, err := server.New(m, e, runner, pipelines)
+	stopServing := func() { stopFlight(); m.StopWork(); runner.Close(); e.Close() }
+	handler, err := server.New(m, e, runner, pipelines)
+	var stopObserving func()
+	if err == nil {
+		handler, stopObserving, err = o.telemetry.observe(ctx, handler, pool, e)
+	}
 	if err != nil {
-		stop()
+		stopServing()
 		return nil, nil, err
 	}
-	handler, stopObserving, err := o.telemetry.observe(ctx, router, pool, e)
-	if err != nil {
-		stop()
-		return nil, nil, err
-	}
-	stopServing := stop
-	return handler, func() { stopServing(); stopObserving() }, nil
+	return handler, func() { stopServing(); m.Close(); stopObserving() }, nil
 }
 
 func (o *serveOptions) saveAdminToken(secret identity.Secret) error {
