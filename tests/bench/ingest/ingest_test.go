@@ -103,26 +103,28 @@ func (s site) processorTime() (total time.Duration) {
 func (s site) sql(script string) func() { return func() { s.Admin.SQL(script) } }
 
 func TestConversion(t *testing.T) {
-	s := newSite(t)
 	for _, format := range []string{"csv", "json"} {
 		for _, files := range []int{1, 16} {
-			dir := s.orders(fmt.Sprint(format, files), format, *rows, files)
-			// So that both sides write the same types.
-			option := map[string][2]string{"csv": {"header", "inferSchema"}, "json": {"inferTimestamp", "inferColumnTypes"}}[format]
-			source, drop := fmt.Sprintf("read_files('%s', %s => true)", dir, option[0]), s.sql("DROP TABLE IF EXISTS t")
-			s.race(fmt.Sprintf("%s, %d files", format, files),
-				way{"DuckDB", nil, func() {
-					must(t, s.duck.Exec(t.Context(), fmt.Sprintf("COPY (FROM read_%s('%s/*')) TO '%s/out.parquet'", format, dir, s.Lake)))
-				}},
-				way{"CREATE TABLE AS", drop, s.sql("CREATE TABLE t AS SELECT * FROM " + source)},
-				way{"a streaming table", s.sql("DROP TABLE IF EXISTS st"), s.sql("CREATE STREAMING TABLE st AS SELECT * FROM STREAM " + source)},
-				way{"COPY INTO", s.sql("DROP TABLE t; CREATE TABLE t"), s.sql(fmt.Sprintf(
-					"COPY INTO t FROM '%s' FILEFORMAT = %s FORMAT_OPTIONS ('%s' = 'true', '%s' = 'true') COPY_OPTIONS ('mergeSchema' = 'true')", dir, format, option[0], option[1]))},
-			)
-			s.Admin.Expect("SELECT count(*) FROM t", fmt.Sprint(*rows))
-			must(t, os.RemoveAll(dir))
+			t.Run(fmt.Sprint(format, "-", files), func(t *testing.T) { newSite(t).convert(format, files) })
 		}
 	}
+}
+
+func (s site) convert(format string, files int) {
+	dir := s.orders("orders", format, *rows, files)
+	// So that both sides write the same types.
+	option := map[string][2]string{"csv": {"header", "inferSchema"}, "json": {"inferTimestamp", "inferColumnTypes"}}[format]
+	source, drop := fmt.Sprintf("read_files('%s', %s => true)", dir, option[0]), s.sql("DROP TABLE IF EXISTS t")
+	s.race(fmt.Sprintf("%s, %d files", format, files),
+		way{"DuckDB", nil, func() {
+			must(s.t, s.duck.Exec(s.t.Context(), fmt.Sprintf("COPY (FROM read_%s('%s/*')) TO '%s/out.parquet'", format, dir, s.Lake)))
+		}},
+		way{"CREATE TABLE AS", drop, s.sql("CREATE TABLE t AS SELECT * FROM " + source)},
+		way{"a streaming table", s.sql("DROP TABLE IF EXISTS st"), s.sql("CREATE STREAMING TABLE st AS SELECT * FROM STREAM " + source)},
+		way{"COPY INTO", s.sql("DROP TABLE t; CREATE TABLE t"), s.sql(fmt.Sprintf(
+			"COPY INTO t FROM '%s' FILEFORMAT = %s FORMAT_OPTIONS ('%s' = 'true', '%s' = 'true') COPY_OPTIONS ('mergeSchema' = 'true')", dir, format, option[0], option[1]))},
+	)
+	s.Admin.Expect("SELECT count(*) FROM t", fmt.Sprint(*rows))
 }
 
 func TestTenNewFiles(t *testing.T) {
@@ -158,7 +160,7 @@ func TestTenNewFiles(t *testing.T) {
 }
 
 func TestMemory(t *testing.T) {
-	for _, times := range []int{1, 4} {
+	for _, times := range []int{1, 4, 16} {
 		t.Run(fmt.Sprint(times, "x"), func(t *testing.T) {
 			s := newSite(t)
 			s.Admin.SQL("CREATE STREAMING TABLE t AS SELECT * FROM STREAM read_files('" + s.orders("backlog", "json", *rows*times, 16*times) + "')")
