@@ -74,13 +74,14 @@ func readFolder(source *fileSource, files []format.File, used []bool, values []s
 	}
 	if source.Encoding == format.Parquet {
 		layout := &format.Table{Columns: slices.Clone(source.Columns[:stored])}
-		if misfit := reading.MisfitOf(files[0]); misfit != nil {
-			rescued := setAside(misfit, layout, values, described)
-			if rescues {
-				values[stored] = rescued
-			}
+		misfit := reading.MisfitOf(files[0])
+		if misfit == nil {
+			return sqlgen.ReadParquet(source.paths(files), layout, 0)
 		}
-		return sqlgen.ReadParquet(source.paths(files), layout, 0)
+		if rescued := setAside(misfit, layout, values, described); rescues && misfit.Rescued != nil {
+			values[stored] = rescued
+		}
+		return sqlgen.ReadNanoParquet(source.paths(files), layout, misfit.Nanos)
 	}
 	job := reading.Job
 	job.Files, job.GivesRescued, job.Private = described, rescues, source.private

@@ -3,6 +3,7 @@ package format
 import (
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -68,6 +69,9 @@ func (f Footers) Schemas(ctx context.Context, store storage.Store, scope string,
 		})
 		if err != nil {
 			return Unreadable(data.Location, err, "it is missing, corrupt or not Parquet")
+		}
+		if columns := schemas[i].Fields(); slices.ContainsFunc(columns, HasNanos) {
+			schemas[i] = arrow.NewSchema(int96AsMicros(columns...), nil)
 		}
 		f.schemas.Set(key, schemas[i])
 		return nil

@@ -103,7 +103,12 @@ func (m *Metastore) requireExactColumns(ctx context.Context, rows Rows) error {
 	for file := 0; err == nil && file < len(schemas); file++ {
 		for _, stored := range schemas[file].Fields() {
 			i := datatype.FieldIndex(fields, stored.Name)
-			if t, _ := datatype.FromArrow(stored.Type); i >= 0 && !rows.Columns[i].Partition && (stored.Name != fields[i].Name || !t.Equal(fields[i].Type)) {
+			switch t, _ := datatype.FromArrow(stored.Type); {
+			case i < 0 || rows.Columns[i].Partition:
+			case format.HasNanos(stored):
+				return errs.Invalidf("DELTA_FAILED_TO_MERGE_FIELDS", "The file %s stores the column %s in nanoseconds, which Delta does not have. "+
+					"Copy the table with CREATE TABLE … AS SELECT.", rows.Files[file].Location, datatype.QuoteName(fields[i].Name))
+			case stored.Name != fields[i].Name || !t.Equal(fields[i].Type):
 				return errs.Invalidf("DELTA_FAILED_TO_MERGE_FIELDS", "The file %s stores the column %s under another spelling or type than %s.",
 					rows.Files[file].Location, datatype.QuoteName(fields[i].Name), fields[i].Type.Upper())
 			}

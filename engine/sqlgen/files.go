@@ -45,6 +45,12 @@ func ReadUniformParquet(files []string) string {
 // after its position in the table: f0, f1 and so on. A file that lacks one gives its Absent. Rows is an
 // estimate, or zero.
 func ReadParquet(files []string, table *format.Table, rows int64) string {
+	return readParquet(files, table, rows, func(name string, column format.Column) string {
+		return storedField(name, column.Stored.Type, column.FieldID, table)
+	})
+}
+
+func readParquet(files []string, table *format.Table, rows int64, describe func(name string, column format.Column) string) string {
 	var schema []string
 	for i, column := range table.Columns {
 		key := Text(column.Stored.Name)
@@ -53,7 +59,7 @@ func ReadParquet(files []string, table *format.Table, rows int64) string {
 		}
 		if !column.Partition && !column.Locator {
 			// Renaming keeps a column from shadowing one of DuckDB's virtual ones, such as file_row_number.
-			schema = append(schema, key+": "+storedField(fmt.Sprint("f", i), column.Stored.Type, column.FieldID, table))
+			schema = append(schema, key+": "+describe(fmt.Sprint("f", i), column))
 		}
 	}
 	options := parquetOptions

@@ -20,6 +20,8 @@ type Misfit struct {
 	Absent []string
 	// Rescued are the files' own columns that go to the rescued data.
 	Rescued []datatype.Field
+	// Nanos are the files' columns that have timestamps in nanoseconds, which must be cut.
+	Nanos []arrow.Field
 }
 
 // MisfitOf is nil for a file that fits. Files of one schema share theirs.
@@ -67,7 +69,7 @@ func (r *Reading) checkParquet(ctx context.Context, table *format.Table) error {
 	var known []*Misfit
 	return r.eachSchema(ctx, table.Files, func(files []format.File, schema *arrow.Schema) error {
 		misfit, err := r.misfit(files[0], schema)
-		if err != nil || misfit.Rescued == nil {
+		if err != nil || misfit.Rescued == nil && misfit.Nanos == nil {
 			return err
 		}
 		if i := slices.IndexFunc(known, misfit.equal); i >= 0 {
@@ -83,7 +85,8 @@ func (r *Reading) checkParquet(ctx context.Context, table *format.Table) error {
 }
 
 func (m *Misfit) equal(other *Misfit) bool {
-	return slices.Equal(m.Absent, other.Absent) && datatype.Struct(m.Rescued...).String() == datatype.Struct(other.Rescued...).String()
+	return slices.Equal(m.Absent, other.Absent) && slices.EqualFunc(m.Nanos, other.Nanos, arrow.Field.Equal) &&
+		datatype.Struct(m.Rescued...).String() == datatype.Struct(other.Rescued...).String()
 }
 
 func (r *Reading) misfit(file format.File, schema *arrow.Schema) (*Misfit, error) {
@@ -92,6 +95,9 @@ func (r *Reading) misfit(file format.File, schema *arrow.Schema) (*Misfit, error
 		i := datatype.FieldIndex(columns, stored.Name)
 		if i < 0 && (r.Rescued == "" || slices.ContainsFunc(r.PartitionBy, sameName(stored.Name))) {
 			continue
+		}
+		if format.HasNanos(stored) {
+			misfit.Nanos = append(misfit.Nanos, stored)
 		}
 		t, err := r.typeOf(file, stored)
 		switch {
