@@ -207,13 +207,13 @@ func (s *Service) Await(ctx context.Context, call *metastore.Call, id, update st
 
 const firstPoll, lastPoll = 5 * time.Millisecond, 500 * time.Millisecond
 
-// poll asks until done, less and less often. It delays the news by a tenth of the wait at most.
+// poll asks until done, less and less often. It delays the news by a fiftieth of the wait at most.
 func poll(ctx context.Context, done func() (bool, error)) error {
 	for started := time.Now(); ; {
 		if finished, err := done(); finished || err != nil {
 			return err
 		}
-		if err := sleep(ctx, min(max(firstPoll, time.Since(started)/10), lastPoll)); err != nil {
+		if err := sleep(ctx, min(max(firstPoll, time.Since(started)/50), lastPoll)); err != nil {
 			return err
 		}
 	}

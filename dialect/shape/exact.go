@@ -38,9 +38,8 @@ func ExactInteger(text string, bits int) (int64, error) {
 
 // NearestFloat reads a number of an approximate type.
 func NearestFloat(text string, bits int) (float64, error) {
-	// Both operands are exact, so their quotient is the nearest.
 	if unscaled, _, scale, ok := plainDigits(text); ok && unscaled != 0 && bits == 64 && len(text) <= doubleDigits {
-		return float64(unscaled) / math.Pow10(scale), nil
+		return Quotient(unscaled, scale), nil
 	}
 	value, err := strconv.ParseFloat(text, bits)
 	switch unsigned := strings.TrimLeft(text, "+-"); {
@@ -50,6 +49,26 @@ func NearestFloat(text string, bits int) (float64, error) {
 		return 0, ErrRange
 	}
 	return 0, ErrSpelling
+}
+
+// Quotient is the DOUBLE nearest to a number of at most 15 digits, since both operands are exact.
+func Quotient(unscaled int64, scale int) float64 { return float64(unscaled) / math.Pow10(scale) }
+
+// UsualNumber reads a number as programs write it: at most 15 digits, with some on each side of a point, and no
+// leading zero. It gives the digits without the point.
+func UsualNumber(text string) (unscaled int64, scale int, ok bool) {
+	if len(text) > doubleDigits {
+		return 0, 0, false
+	}
+	unscaled, whole, scale, ok := plainDigits(text)
+	if !ok {
+		return 0, 0, false
+	}
+	first := text[0]
+	if first == '-' {
+		first, ok = text[1], unscaled != 0
+	}
+	return unscaled, scale, ok && (first != '0' || whole == 1) && text[len(text)-1] != '.'
 }
 
 // ExactDecimal reads a number, and gives it the scale of t.

@@ -25,6 +25,8 @@ type column struct {
 	t       datatype.Type
 	builder array.Builder
 	leaf    func(string) error
+	// usual, if set, takes most values of text and JSON's literals sooner.
+	usual func(string) bool
 	// within is what a guessed type allows, and is zero if anything goes. An unseen one is STRING for want of values.
 	within shape.Kinds
 	unseen bool
@@ -45,6 +47,7 @@ func (l *lane) newColumn(path string, t datatype.Type, builder array.Builder, sa
 	}
 	c.unseen = sample != nil && shape.Unknown(*sample) && t.Kind == datatype.KindString
 	c.refusesCodes = t.IsNumeric() && slices.ContainsFunc(l.job.Inferred, func(name string) bool { return strings.HasPrefix(path+".", name+".") })
+	c.usual = c.usualAdder()
 	switch builder := builder.(type) {
 	case *array.StringBuilder:
 		if t.Kind == datatype.KindString && !c.unseen {
@@ -82,6 +85,8 @@ func (c *column) addText(text string) (fits bool) {
 	switch {
 	case c.verbatim != nil:
 		c.verbatim.AppendString(text)
+		return true
+	case c.usual != nil && c.usual(text):
 		return true
 	case c.t.Kind == datatype.KindString || c.t.Kind == datatype.KindBinary:
 		if c.unseen {
@@ -134,7 +139,8 @@ func (c *column) addJSON(value *fastjson.Value) (rest []byte) {
 	case kind == fastjson.TypeNull:
 		c.builder.AppendNull()
 	case kind == fastjson.TypeString && c.verbatim != nil:
-		c.verbatim.BinaryBuilder.Append(value.GetStringBytes())
+		text, _ := value.StringBytes() // it is one
+		c.verbatim.BinaryBuilder.Append(text)
 	case c.t.Kind == datatype.KindVariant:
 		text := string(appendJSON(nil, value))
 		if variant, ok := scalar.ParseVariant(text); ok {
@@ -192,6 +198,9 @@ var (
 
 // addLiteral takes JSON's number, true or false.
 func (c *column) addLiteral(text string) (fits bool) {
+	if c.usual != nil && !c.t.IsDatetime() && c.usual(text) {
+		return true
+	}
 	c.outgrown = c.outgrown || c.unseen || c.within != 0 && !c.within.Admits(text, true)
 	if c.t.Kind == datatype.KindTimestamp && c.job.Format == JSON { // Spark takes it for seconds since 1970
 		if seconds, err := strconv.ParseInt(text, 10, 36); err == nil { // more would be milliseconds

@@ -15,6 +15,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"tarn/catalog/datatype"
 	"tarn/dialect/syntax"
 	"tarn/internal/errs"
 )
@@ -234,6 +235,39 @@ func TestPiecesOfAFileHoldItsRecords(t *testing.T) {
 		if err != nil || splitErr != nil || slices.Equal(got, want) || !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want))) {
 			t.Errorf("%s: %d rows in pieces, %d in order, or no piece was cut: %v, %v", format, len(got), len(want), err, splitErr)
 		}
+	}
+}
+
+func TestTheShortWayGivesWhatTheLongOneDoes(t *testing.T) {
+	random, taken := rand.New(rand.NewPCG(3, 4)), 0
+	samples := []string{"0", "-0", "12", "-1.50", "0.001", "2147483647", "123456789012345", "1.500", "true", "false", "2024-01-02", "2024-01-02 03:04:05.6+01:00"}
+	const columns, noise = "a INT, b BIGINT, c DOUBLE, d BOOLEAN, e DATE, f TIMESTAMP, g TIMESTAMP_NTZ", "0019.-+e ,"
+	for round := range 600 {
+		text := samples[random.IntN(len(samples))]
+		for range random.IntN(3) {
+			at := random.IntN(len(text) + 1)
+			text = text[:at] + string(noise[random.IntN(len(noise))]) + text[min(at+random.IntN(2), len(text)):]
+		}
+		job := jobOf(t, Options{Format: JSON, Spelling: Spelling{Decimal: []string{"", "", "comma"}[round%3]}}, columns)
+		if job.Inferred = []string{"a", "b", "c"}; round%2 == 0 {
+			job.Sample = new(datatype.Struct(job.Columns...))
+		}
+		scan, _ := NewScan(job, openMemory)
+		short, long := newLane(scan), newLane(scan)
+		for i, c := range short.top.columns {
+			other := long.top.columns[i]
+			if other.usual = nil; c.usual == nil || !c.usual(text) {
+				continue
+			}
+			taken++
+			fits := other.addText(text)
+			if got, want := c.builder.NewArray().ValueStr(0), other.builder.NewArray().ValueStr(0); got != want || !fits || long.outgrown {
+				t.Fatalf("%q as %s is %s, want %s (fits: %v, outgrows the guess: %v)", text, c.t, got, want, fits, long.outgrown)
+			}
+		}
+	}
+	if taken < 300 {
+		t.Errorf("only %d values went the short way", taken)
 	}
 }
 

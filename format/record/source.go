@@ -101,6 +101,7 @@ func (s *source) close() {
 	for _, closer := range s.closers {
 		_ = closer.Close() // nothing was written
 	}
+	s.text.release()
 	s.closers, s.next = nil, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const readBytes = 256 << 10
@@ -26,6 +27,8 @@ type window struct {
 	// offset and lines count what has been taken.
 	offset int64
 	lines  int
+	// lent is set if the buffer is to go back to spareBuffers.
+	lent bool
 }
 
 // pending is valid until the next fill.
@@ -39,14 +42,20 @@ func (w *window) fill() (more bool, _ error) {
 	} else if kept > MaxRecordBytes+readBytes {
 		return false, errTooLong
 	}
-	w.buffer, w.start = slices.Grow(append(w.buffer[:0], w.pending()...), max(kept, readBytes)), 0
-	for wanted := kept + max(kept, readBytes); len(w.buffer) < wanted && !w.ended; {
+	err := w.fillTo(kept + max(kept, readBytes))
+	return err == nil && len(w.buffer) > kept, err
+}
+
+// fillTo reads until that much is pending, which is more than now, or the text ends.
+func (w *window) fillTo(wanted int) error {
+	w.buffer, w.start = slices.Grow(append(w.buffer[:0], w.pending()...), wanted-len(w.pending())), 0
+	for len(w.buffer) < wanted && !w.ended {
 		n, err := w.source.Read(w.buffer[len(w.buffer):wanted])
 		if w.buffer, w.ended = w.buffer[:len(w.buffer)+n], errors.Is(err, io.EOF); err != nil && !w.ended {
-			return false, err
+			return err
 		}
 	}
-	return len(w.buffer) > kept, nil
+	return nil
 }
 
 // take is valid until the next fill.
@@ -115,17 +124,33 @@ func (w byLine) Read(into []byte) (int, error) {
 // pieceBytes is how much of a file is handed to a thread that has nothing else to read.
 const pieceBytes = 2 << 20
 
-// piece takes some whole records into a window of their own. Whole says how much of a text those are.
+// spareBuffers are those of pieces that have been read.
+var spareBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// piece takes some whole records into a window of their own. Whole says how much of a text those are. The piece gets
+// the buffer, so that only the text after it is copied.
 func (w *window) piece(whole func([]byte) int) (window, error) {
-	for len(w.pending()) < pieceBytes {
-		if more, err := w.fill(); !more {
+	if len(w.pending()) < pieceBytes {
+		if err := w.fillTo(pieceBytes); err != nil || len(w.pending()) < pieceBytes {
 			return window{}, err
 		}
 	}
-	piece := window{lines: w.lines, ended: true}
-	text, err := w.take(whole(w.pending()[:pieceBytes]))
-	piece.buffer = bytes.Clone(text)
+	size := whole(w.pending()[:pieceBytes])
+	if size == 0 {
+		return window{}, nil
+	}
+	piece := window{buffer: w.buffer[:w.start+size], start: w.start, lines: w.lines, ended: true, lent: true}
+	_, err := w.take(size)
+	w.buffer, w.start = append((*spareBuffers.Get().(*[]byte))[:0], w.pending()...), 0
 	return piece, err
+}
+
+// release ends the use of a piece.
+func (w *window) release() {
+	if w.lent {
+		spareBuffers.Put(new(w.buffer))
+		*w = window{ended: true}
+	}
 }
 
 // allowOldMacLines turns carriage returns into line feeds, if the text starts with only those.

@@ -163,7 +163,11 @@ func TestMemory(t *testing.T) {
 	for _, times := range []int{1, 4, 16} {
 		t.Run(fmt.Sprint(times, "x"), func(t *testing.T) {
 			s := newSite(t)
-			s.Admin.SQL("CREATE STREAMING TABLE t AS SELECT * FROM STREAM read_files('" + s.orders("backlog", "json", *rows*times, 16*times) + "')")
+			dir := s.orders("backlog", "json", *rows, 16)
+			for i := 16; i < 16*times; i++ {
+				must(t, os.Link(fmt.Sprintf("%s/%d.json", dir, i%16), fmt.Sprintf("%s/%d.json", dir, i)))
+			}
+			s.Admin.SQL("CREATE STREAMING TABLE t AS SELECT * FROM STREAM read_files('" + dir + "')")
 			t.Logf("%d rows: the server's peak is %d MB, and the worker's %d MB", *rows*times, harness.PeakMemory(t, s.PID())>>20, harness.PeakMemory(t, s.Child("worker"))>>20)
 		})
 	}
