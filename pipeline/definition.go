@@ -100,6 +100,9 @@ func (b *batch) define(want declaration, whole bool) (changed bool, _ error) {
 		}
 		want.Definition = amended(present, columns, want.Definition)
 	}
+	if len(d.flows) == 1 { // another flow might have a type for it
+		want.Columns = datatype.Struct(want.Columns...).Replace(datatype.KindNull, datatype.String).Fields // no format stores VOID
+	}
 	marks[shapeMark], marks[declaredMark] = shape, declared
 	b.write.Declare(want.query)
 	return true, b.Define(b.write, want.Definition, want.attachments, d.session)

@@ -164,7 +164,7 @@ func (r *run) prepareSchemas(ctx context.Context) error {
 
 var errInputFailed = errors.New("an input has failed")
 
-// round runs each table once its inputs are done. A failure stops only what depends on it, and the first one is returned.
+// round runs each table once its inputs are done. A failure stops only what depends on it, and all are returned as one.
 func (r *run) round(ctx context.Context, due func(*dataset) bool) error {
 	type outcome struct {
 		done chan struct{}
@@ -192,12 +192,21 @@ func (r *run) round(ctx context.Context, due func(*dataset) bool) error {
 		})
 	}
 	running.Wait()
+	var failure error
 	for _, d := range r.graph.datasets {
-		if err := outcomes[d].err; err != nil {
-			return err
-		}
+		failure = joined(failure, outcomes[d].err)
 	}
-	return nil
+	return failure
+}
+
+// joined keeps the class of the first failure, and gives each later one a line of its message.
+func joined(first, later error) error {
+	if first == nil || later == nil || errors.Is(later, errInputFailed) {
+		return cmp.Or(first, later)
+	}
+	both := *errs.From(first)
+	both.Message += "\n" + errs.From(later).Error()
+	return &both
 }
 
 // runTable runs a table's flows in turn, unless an input has failed.
@@ -208,7 +217,7 @@ func (r *run) runTable(ctx context.Context, d *dataset, inputs error) (failure e
 		case inputs != nil:
 			failure = cmp.Or(r.report(ctx, f, report{status: Skipped}), inputs)
 		default:
-			failure = cmp.Or(failure, r.track(ctx, f, r.runFlow))
+			failure = joined(failure, r.track(ctx, f, r.runFlow))
 		}
 	}
 	return failure

@@ -52,7 +52,7 @@ func (o *bundleOptions) command(use, short string, args cobra.PositionalArgs, ru
 		if err := c.Do(ctx, http.MethodGet, client.Tarn+"/me", nil, &me); err != nil {
 			return err
 		}
-		options.User = me.Name
+		options.User, options.Groups = me.Name, me.Groups
 		b, err := bundle.Load(options)
 		if several, ok := err.(interface{ Unwrap() []error }); ok {
 			for _, problem := range several.Unwrap() {

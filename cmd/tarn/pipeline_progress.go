@@ -91,7 +91,11 @@ func concludeUpdate(c console, update api.PipelineUpdate) error {
 	}
 	switch {
 	case update.State == pipeline.Failed:
-		return errors.New(update.Error)
+		failures := strings.Split(update.Error, "\n")
+		for _, failure := range failures[:len(failures)-1] {
+			fmt.Fprintln(os.Stderr, "tarn:", printable(failure))
+		}
+		return errors.New(failures[len(failures)-1])
 	case update.State == pipeline.Canceled:
 		return errors.New("the update was canceled")
 	case update.ValidateOnly:

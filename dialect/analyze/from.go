@@ -73,7 +73,7 @@ func (a *analyzer) named(name catalog.Name) Plan {
 }
 
 func isBuiltinTable(call *syntax.Call) bool {
-	return len(call.Name) == 1 && (call.Name[0] == "range" || call.Name[0] == "read_files" || call.Name[0] == "cloud_files" || call.Name[0] == "table_changes" || call.Name[0] == "event_log" || call.Name[0] == "read_kafka")
+	return len(call.Name) == 1 && slices.Contains(builtinTables, call.Name[0])
 }
 
 func (a *analyzer) aliased(plan Plan, qualifier []string, alias syntax.Alias) (Plan, []binding) {

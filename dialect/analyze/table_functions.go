@@ -26,6 +26,8 @@ func (a *analyzer) pathOptions(format string) map[string]string {
 	return options
 }
 
+var builtinTables = []string{"range", "read_files", "cloud_files", "cloud_files_state", "read_kafka", "event_log", "table_changes"}
+
 func (a *analyzer) tableFunction(node *syntax.TableFunction) Plan {
 	switch name := strings.Join(node.Name, "."); name {
 	case "range":
@@ -34,6 +36,8 @@ func (a *analyzer) tableFunction(node *syntax.TableFunction) Plan {
 		return a.readFiles(node)
 	case "cloud_files":
 		return a.cloudFiles(node)
+	case "cloud_files_state":
+		panic(a.errorf(node, "UNSUPPORTED_FEATURE", "cloud_files_state is not supported. To know each row's file, keep _metadata.file_path in a column."))
 	case "read_kafka":
 		return a.readKafka(node)
 	case "event_log":

@@ -87,6 +87,24 @@ func (s *Shape) Merge(other *Shape) {
 	}
 }
 
+// Confine forgets the values that stand where a known type has a struct or an array, and are none. They will not fit, and
+// should not hide the new fields of those that do.
+func (s *Shape) Confine(known datatype.Type) {
+	switch {
+	case s.Seen&opaque != 0:
+	case known.Kind == datatype.KindArray && s.Seen&Array != 0:
+		s.Seen = Array
+		s.Element.Confine(*known.Elem)
+	case known.Kind == datatype.KindStruct && s.Seen&Object != 0:
+		s.Seen = Object
+		for _, field := range known.Fields {
+			if seen := s.byName[catalog.Fold(field.Name)]; seen != nil {
+				seen.Confine(field.Type)
+			}
+		}
+	}
+}
+
 // Type is the narrowest that holds every value. It is STRING where they have nothing in common, and VOID where
 // there were none: see [Settled].
 func (s *Shape) Type(rules Rules) datatype.Type {

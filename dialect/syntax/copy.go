@@ -39,7 +39,7 @@ func (p *parser) copyInto() *CopyInto {
 		selected.Items = commaList(p, p.selectItem)
 		p.expect("FROM")
 	}
-	path := &Literal{Pos: p.pos(), Kind: TypedLiteral, Type: datatype.String, Text: p.location()}
+	path := &Literal{Pos: p.pos(), Kind: TypedLiteral, Type: datatype.String, Text: p.copyPath()}
 	if c.Path = path.Text; p.at("WITH (") {
 		panic(p.unsupported("A credential or key in COPY INTO, which reads through a volume or an external location,"))
 	}
@@ -62,6 +62,14 @@ func (p *parser) copyInto() *CopyInto {
 	return c
 }
 
+func (p *parser) copyPath() string {
+	at, path := p.pos(), p.joinedText("COPY INTO")
+	if path == "" {
+		panic(p.source.Errorf(at, "INVALID_EMPTY_LOCATION", "A location cannot be empty."))
+	}
+	return path
+}
+
 func (p *parser) copyClause(c *CopyInto) bool {
 	options := c.CopyOptions
 	switch p.acceptAny("VALIDATE", "FILES", "PATTERN", "FORMAT_OPTIONS", "COPY_OPTIONS") {
@@ -76,7 +84,7 @@ func (p *parser) copyClause(c *CopyInto) bool {
 		c.Files = parenthesizedList(p, p.text)
 	case "PATTERN":
 		p.accept("=")
-		c.Pattern = p.location()
+		c.Pattern = p.copyPath()
 	case "FORMAT_OPTIONS":
 		options = c.FormatOptions
 		fallthrough
@@ -107,13 +115,16 @@ type Hint struct {
 // ParseHints reads the option schemaHints, as in "day DATE, user.id BIGINT, tags.element STRING".
 func ParseHints(text string) ([]Hint, error) {
 	return parseAll(Source(text), func(p *parser) []Hint {
+		p.allNullable = true
 		return commaList(p, func() Hint {
 			path := []string{p.identifier()}
 			for p.accept(".") {
 				path = append(path, p.identifier())
 			}
 			p.accept(":")
-			return Hint{path, p.dataType()}
+			hint := Hint{path, p.dataType()}
+			p.accept("NOT NULL")
+			return hint
 		})
 	})
 }

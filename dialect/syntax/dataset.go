@@ -194,11 +194,11 @@ func (p *parser) dataset(inPipeline bool) *Dataset {
 }
 
 func (p *parser) datasetClause(d *Dataset) bool {
-	p.refuseAfter("In a streaming table or materialized view,", "LOCATION", "OPTIONS", "TRIGGER ON UPDATE")
+	p.refuseAfter("In a streaming table or materialized view,", "LOCATION", "OPTIONS", "TRIGGER ON UPDATE", "REFRESH POLICY INCREMENTAL STRICT")
 	switch {
 	case p.accept("SCHEDULE"):
 		d.Schedule = p.schedule()
-	case p.acceptAny("CLUSTER BY AUTO", "REFRESH POLICY AUTO", "REFRESH POLICY FULL") != "": // they leave the choice to Tarn
+	case p.acceptAny("CLUSTER BY AUTO", "REFRESH POLICY AUTO", "REFRESH POLICY FULL", "REFRESH POLICY INCREMENTAL") != "": // they leave the choice to Tarn
 	default:
 		return p.createClause(&d.Definition)
 	}

@@ -9,7 +9,7 @@ import (
 	"tarn/internal/errs"
 )
 
-// Bindings gives the text of a STRING parameter. The parser needs those that IDENTIFIER(…) names.
+// Bindings gives the text of a STRING parameter. The parser needs those that IDENTIFIER(…) names, and the path of COPY INTO.
 type Bindings func(name string) (text string, bound bool)
 
 // Parameters lists the names of a statement's parameters, in order of first use. Those written ? are "1", "2" and so on.
@@ -91,19 +91,14 @@ func (p *parser) expandIdentifier() {
 	p.descend()
 	start, previousEnd := p.ahead[0].start, p.previousEnd
 	p.ahead = slices.Delete(p.ahead, 0, 2)
-	var text strings.Builder
-	for more := true; more; more = p.accept("||") {
-		if text.WriteString(p.identifierText()); text.Len() > maxIdentifierText {
-			panic(p.source.Errorf(Pos(start), "LIMIT_EXCEEDED", "IDENTIFIER takes at most %d bytes.", maxIdentifierText))
-		}
-	}
+	text := p.joinedText("IDENTIFIER")
 	p.expect(")")
-	name, err := parseAll(Source(text.String()), func(inner *parser) *Name {
+	name, err := parseAll(Source(text), func(inner *parser) *Name {
 		inner.plainNames = true
 		return inner.objectName()
 	})
 	if err != nil {
-		panic(p.source.Errorf(Pos(start), "PARSE_SYNTAX_ERROR", "'%.100s' is not a name. Put parts that hold other characters in backticks.", &text))
+		panic(p.source.Errorf(Pos(start), "PARSE_SYNTAX_ERROR", "'%.100s' is not a name. Put parts that hold other characters in backticks.", text))
 	}
 	var tokens []token
 	for _, part := range name.Parts {
@@ -112,9 +107,20 @@ func (p *parser) expandIdentifier() {
 	p.ahead, p.previousEnd = slices.Insert(p.ahead, 0, tokens[1:]...), previousEnd
 }
 
-const maxIdentifierText = 4096
+const maxJoinedText = 4096
 
-func (p *parser) identifierText() string {
+// joinedText reads strings and parameters with || between them. Clause is for errors.
+func (p *parser) joinedText(clause string) string {
+	var text strings.Builder
+	for at, more := p.pos(), true; more; more = p.accept("||") {
+		if text.WriteString(p.boundText(clause)); text.Len() > maxJoinedText {
+			panic(p.source.Errorf(at, "LIMIT_EXCEEDED", "%s takes a text of at most %d bytes.", clause, maxJoinedText))
+		}
+	}
+	return text.String()
+}
+
+func (p *parser) boundText(clause string) string {
 	if !p.atParameter() {
 		return p.text()
 	}
@@ -124,5 +130,5 @@ func (p *parser) identifierText() string {
 			return text
 		}
 	}
-	panic(p.source.Errorf(parameter, "UNBOUND_SQL_PARAMETER", "IDENTIFIER needs a STRING for the parameter :%s.", parameter.Name))
+	panic(p.source.Errorf(parameter, "UNBOUND_SQL_PARAMETER", "%s needs a STRING for the parameter :%s.", clause, parameter.Name))
 }

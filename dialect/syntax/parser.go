@@ -65,12 +65,15 @@ func (p *parser) wholeStatement() Statement {
 // ParseType reads a data type, such as DECIMAL(10,2).
 func ParseType(text string) (datatype.Type, error) { return parseAll(Source(text), (*parser).dataType) }
 
-// ParseSchema reads a data type, or a list of names and types that stands for a struct.
-func ParseSchema(text string) (datatype.Type, error) {
-	if t, err := ParseType(text); err == nil {
-		return t, nil
+// ParseSchema reads a data type, or a list of names and types that stands for a struct. As in Spark, NOT NULL
+// in the schema of a file or a document promises nothing.
+func ParseSchema(text string) (t datatype.Type, err error) {
+	for _, parse := range []func(*parser) datatype.Type{(*parser).dataType, (*parser).structType} {
+		if t, err = parseAll(Source(text), func(p *parser) datatype.Type { p.allNullable = true; return parse(p) }); err == nil {
+			break
+		}
 	}
-	return parseAll(Source(text), (*parser).structType)
+	return t, err
 }
 
 func parseAll[T any](source Source, parse func(*parser) T) (result T, err error) {
@@ -124,6 +127,8 @@ type parser struct {
 	parameters  parameters
 	// plainNames is set for the text of IDENTIFIER, which cannot hold another.
 	plainNames bool
+	// allNullable passes over NOT NULL in a struct.
+	allNullable bool
 }
 
 func (p *parser) peekAt(n int) token {

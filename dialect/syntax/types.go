@@ -133,9 +133,10 @@ func (p *parser) structType() datatype.Type {
 func (p *parser) structField() datatype.Field {
 	field := datatype.Field{Name: p.identifier()}
 	p.accept(":")
-	if field.Type = p.innerType(); p.at("NOT NULL") {
+	if field.Type = p.innerType(); p.at("NOT NULL") && !p.allNullable {
 		panic(p.unsupported("NOT NULL inside a struct"))
 	}
+	p.accept("NOT NULL")
 	if p.accept("COMMENT") {
 		field.Comment = p.text()
 	}

@@ -36,7 +36,7 @@ func (r *Reading) findSchema(ctx context.Context, s *Settings, files []format.Fi
 	}
 	columns, watches := known, s.Use == Stream && (s.evolution == addNewColumns || s.evolution == failOnNewColumns)
 	if record.FixedColumns[s.Format] == nil && !s.text.WholeRecord && (len(known.Fields) == 0 || watches) {
-		found, err := r.infer(ctx, s, files)
+		found, err := r.infer(ctx, s, files, known)
 		if err != nil {
 			return err
 		}
@@ -91,8 +91,8 @@ func (r *Reading) noColumns(s *Settings, files []format.File) error {
 	}
 }
 
-// infer finds the struct that holds all that the files have.
-func (r *Reading) infer(ctx context.Context, s *Settings, files []format.File) (found datatype.Type, _ error) {
+// infer finds the struct that holds all that the files have, but for what can never go into the known columns.
+func (r *Reading) infer(ctx context.Context, s *Settings, files []format.File, known datatype.Type) (found datatype.Type, _ error) {
 	if len(files) == 0 {
 		return datatype.Struct(), nil
 	}
@@ -116,6 +116,8 @@ func (r *Reading) infer(ctx context.Context, s *Settings, files []format.File) (
 	rules := shape.Rules{Narrow: s.Format == record.CSV, Sorted: s.Format != record.CSV}
 	if s.Format == record.XML {
 		rules.ValueTag = s.text.ValueTag
+	} else if findings.Shape.Confine(known); !s.InOrder {
+		findings.Shape.Confine(datatype.Struct(s.Target...))
 	}
 	found = findings.Shape.Type(rules)
 	for _, declared := range findings.Declared {

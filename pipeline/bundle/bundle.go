@@ -30,6 +30,8 @@ type Options struct {
 	Getenv    func(string) string
 	// User deploys it, to the server at URL.
 	User, URL string
+	// Groups are the user's.
+	Groups []string
 }
 
 // Bundle is a project as one target has it.

@@ -141,6 +141,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		{"  schemas:", "  apps:", "resources.apps: Tarn deploys"},
 		{"b_other: {name: other}", `b_other: {name: "${resources.jobs.b_other.id}"}`, "need each other's ids"},
 		{"b_other: {name: other}", "b_other: {permissions: [{level: CAN_FLY, user_name: x}]}", "CAN_FLY"},
+		{"b_other: {name: other}", "b_other: {permissions: [{level: CAN_VIEW, group_name: users}]}", `"account users"`},
 		{"b_other: {name: other}", "a_load: {}", "already defined"},
 		{"include: [", "resources: {jobs: {b_other: {}}}\ninclude: [", "another file also defines resources.jobs.b_other"},
 		{"include: [", "artifacts: {}\ninclude: [", `the section "artifacts"`},

@@ -213,6 +213,8 @@ func (b *Bundle) readPermissions(r *Resource) error {
 		switch {
 		case entry.Name() == "":
 			return errors.New("each needs a user_name, a group_name or a service_principal_name")
+		case entry.Group == "users" && !slices.Contains(b.options.Groups, entry.Group):
+			return errors.New(`the group of all users is "account users" here, not "users"`)
 		case level == "CAN_RUN" && r.IsJob():
 			level = "CAN_MANAGE_RUN"
 		case !slices.Contains([]string{"IS_OWNER", "CAN_MANAGE", "CAN_RUN", "CAN_VIEW"}, level) && (level != "CAN_MANAGE_RUN" || !r.IsJob()):

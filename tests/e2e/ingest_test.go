@@ -198,3 +198,37 @@ func TestAStreamingTableFollowsItsFiles(t *testing.T) {
 	l.expect(`REFRESH STREAMING TABLE t; REFRESH STREAMING TABLE t;
 		SELECT count(*), count_if(second), count(user.b), sum(late), max(_rescued_data:id), count(_rescued_data) FROM t`, "100002 | 100001 | 1 | 1.5 | three | 1")
 }
+
+func TestAStructGainsFieldsBesideValuesThatAreNone(t *testing.T) {
+	t.Parallel()
+	l := serveLakeFiles(t)
+	l.write("in/a.json", `{"id":1,"user":{"a":1},"items":[{"a":1}]}`)
+	l.sql("CREATE STREAMING TABLE t AS SELECT * FROM STREAM read_files('$LAKE/in')")
+	l.write("in/b.json", `{"id":2,"USER":{"b":2},"items":[{"b":3}]}`+"\n"+`{"id":3,"user":"jo","items":[4]}`+"\n"+`{"id":4,"items":5}`)
+	l.expect("REFRESH STREAMING TABLE t; SELECT user.b, items[0].b, _rescued_data:user, _rescued_data:items FROM t ORDER BY id",
+		"NULL | NULL | NULL | NULL", "2 | 3 | NULL | NULL", "NULL | NULL | jo | [4]", "NULL | NULL | NULL | 5")
+}
+
+func TestSpellingsThatDatabricksTakes(t *testing.T) {
+	t.Parallel()
+	l := serveLakeFiles(t)
+	l.write("in/a.json", `{"id":1,"s":{"a":2}}`+"\n{}")
+	l.write("in/b.json", `{"id":3}`)
+	for _, option := range []string{"schema", "schemaHints"} {
+		l.expect("SELECT id, s.a FROM read_files('$LAKE/in/a.json', "+option+" => 'id INT NOT NULL, s STRUCT<a: INT NOT NULL> NOT NULL')", "1 | 2", "NULL | NULL")
+	}
+	l.sql("CREATE TABLE t (id INT)")
+	l.Admin.Call("POST", "/api/2.0/sql/statements", map[string]any{
+		"warehouse_id": "any", "wait_timeout": "50s", "statement": "COPY INTO main.default.t FROM :lake || '/in' FILEFORMAT = JSON PATTERN = :name",
+		"parameters": []map[string]string{{"name": "lake", "value": l.Lake}, {"name": "name", "value": "b*"}},
+	}, nil)
+	l.expect("SELECT * FROM t", "3")
+	l.fails("COPY INTO t FROM :lake FILEFORMAT = JSON", "COPY INTO needs a STRING for the parameter :lake")
+
+	l.expect(`CREATE MATERIALIZED VIEW m REFRESH POLICY INCREMENTAL AS SELECT id, NULL AS x, array() AS y FROM t;
+		CREATE STREAMING TABLE s AS SELECT id, NULL AS x FROM STREAM t; INSERT INTO t VALUES (4); REFRESH m; REFRESH s;
+		SELECT id, m.x, s.x, typeof(m.x), typeof(y) FROM m JOIN s USING (id) ORDER BY 1`,
+		"3 | NULL | NULL | string | array<string>", "4 | NULL | NULL | string | array<string>")
+	l.fails("CREATE MATERIALIZED VIEW n REFRESH POLICY INCREMENTAL STRICT AS SELECT 1", "INCREMENTAL STRICT is not supported")
+	l.fails("SELECT * FROM cloud_files_state(TABLE(s))", "cloud_files_state is not supported")
+}

@@ -3,8 +3,10 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"tarn/tests/harness"
@@ -98,4 +100,14 @@ func TestLaterFilesSurpriseAStream(t *testing.T) {
 	l.parquet("p/b.parquet", "id BIGINT", `[{"id":2},{"id":3000000000}]`)
 	l.sql(refresh("p"))
 	l.expect("SELECT id, _rescued_data IS NULL, _rescued_data:id FROM main.default.p ORDER BY 1", "NULL | false | 3000000000", "1 | true | NULL", "2 | true | NULL")
+}
+
+func TestAnUpdateTellsOfEveryFailure(t *testing.T) {
+	file := harness.TempFile(t, "broken.sql", `CREATE MATERIALIZED VIEW a AS SELECT 1 / 0 AS x; CREATE MATERIALIZED VIEW after AS SELECT * FROM a;
+		CREATE MATERIALIZED VIEW b AS SELECT * FROM c.raw.missing`)
+	_, err := servePipelines(t).Admin.CLI("pipeline", "run", file, "--target", "c.s")
+	told := fmt.Sprint(err)
+	if strings.Count(told, "tarn: ") != 2 || !strings.Contains(told, "tarn: [DIVIDE_BY_ZERO]") || !strings.Contains(told, "tarn: [TABLE_OR_VIEW_NOT_FOUND]") {
+		t.Errorf("the update ended with %s", told)
+	}
 }
