@@ -119,6 +119,13 @@ func (l Log) Publish(ctx context.Context, version int64, commit []byte) error {
 // Claim makes a commit the given version of an external table, unless another writer was first. After an
 // error, it may or may not be in the log.
 func (l Log) Claim(ctx context.Context, version int64, commit []byte) (won bool, _ error) {
+	if store, inDoubt := l.Store.(interface {
+		RequireExclusive(context.Context, storage.Location) error
+	}); inDoubt {
+		if err := store.RequireExclusive(ctx, l.Root); err != nil {
+			return false, err
+		}
+	}
 	err := l.Store.Put(ctx, l.commitFile(version), bytes.NewReader(commit), storage.IfAbsent)
 	if err == nil || errs.Is(err, errs.Denied) {
 		return err == nil, err

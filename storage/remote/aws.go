@@ -19,8 +19,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
-
-	"tarn/storage"
 )
 
 const defaultRegion = "us-east-1"
@@ -112,7 +110,7 @@ func (d *awsDriver) head(ctx context.Context, bucket, key string) (object, error
 	if err != nil {
 		return object{}, err
 	}
-	return object{key: s3Key(key, found.ContentType), size: valueOf(found.ContentLength), modified: valueOf(found.LastModified)}, nil
+	return object{key: s3Key(key, found.ContentType), size: valueOf(found.ContentLength), modified: valueOf(found.LastModified), upload: found.Metadata[uploadKey]}, nil
 }
 
 // s3Key marks a folder, which stores that are built on a file system answer for without the slash.
@@ -162,10 +160,10 @@ func (d *awsDriver) list(ctx context.Context, bucket, prefix, after string, deep
 	return nil
 }
 
-func (d *awsDriver) put(ctx context.Context, bucket, key string, content io.Reader, mode storage.PutMode) error {
+func (d *awsDriver) put(ctx context.Context, bucket, key string, content io.Reader, upload string) error {
 	request := &transfermanager.UploadObjectInput{Bucket: &bucket, Key: &key, Body: content}
-	if mode == storage.IfAbsent {
-		request.IfNoneMatch = new("*")
+	if upload != "" {
+		request.IfNoneMatch, request.Metadata = new("*"), map[string]string{uploadKey: upload}
 	}
 	if d.KMSKey != "" {
 		request.ServerSideEncryption, request.SSEKMSKeyID = transfer.ServerSideEncryptionAwsKms, &d.KMSKey

@@ -79,7 +79,7 @@ func (c *Client) holding(temporary Temporary) *Client {
 		Region: own.Region, HTTPClient: own.HTTPClient, BaseEndpoint: own.BaseEndpoint,
 		Credentials: credentials.NewStaticCredentialsProvider(temporary.AccessKeyID, string(temporary.SecretKey), string(temporary.Token)),
 	})
-	return &Client{c.credential, &holder}
+	return &Client{credential: c.credential, driver: &holder}
 }
 
 // reaches reports whether the store lets c read a file. Being told that it is missing shows that too.

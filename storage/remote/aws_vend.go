@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 )
@@ -15,6 +18,8 @@ const (
 	shortestSession = 15 * time.Minute
 	// A session starts when STS answers, by its own clock.
 	sessionMargin = time.Minute
+	// maxPolicyLength is AWS's own.
+	maxPolicyLength = 2048
 )
 
 var (
@@ -42,11 +47,15 @@ func (d *awsDriver) vend(ctx context.Context, scope Scope) (Temporary, error) {
 	}
 	session = max(session, shortestSession)
 	cutShort := !scope.permits(time.Now().Add(session + sessionMargin/2))
+	policy := d.sessionPolicy(scope, cutShort)
+	if len(policy) > maxPolicyLength && d.isAWS() {
+		return Temporary{}, cannotVend("its path is too long for a session policy")
+	}
 	name := "tarn-" + notInSessionName.ReplaceAllString(scope.Holder, "_")
 	assumed, err := d.sts.AssumeRole(ctx, &sts.AssumeRoleInput{
 		RoleArn: &d.Role, ExternalId: optional(d.ExternalID), RoleSessionName: new(name[:min(len(name), 64)]),
 		DurationSeconds: new(int32(session.Round(time.Second).Seconds())),
-		Policy:          new(d.sessionPolicy(scope, cutShort)),
+		Policy:          &policy,
 	})
 	if err != nil {
 		return Temporary{}, err
@@ -106,5 +115,18 @@ func (d *awsDriver) sessionPolicy(scope Scope, cutShort bool) string {
 		}
 	}
 	policy, _ := json.Marshal(map[string]any{"Version": "2012-10-17", "Statement": statements}) // strings always encode
-	return string(policy)
+	return inASCII(string(policy))
+}
+
+// inASCII escapes the rest of a JSON text, since STS refuses a policy with any character beyond Latin-1.
+func inASCII(text string) string {
+	var escaped strings.Builder
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if unit < utf8.RuneSelf {
+			escaped.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped.String()
 }

@@ -20,7 +20,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/service"
 
 	"tarn/internal/errs"
-	"tarn/storage"
 )
 
 // folderFlag is the metadata by which the Blob API tells a folder from an empty file.
@@ -108,11 +107,19 @@ func (d *azureDriver) blob(bucket, key string) (*blockblob.Client, error) {
 	return account.NewContainerClient(name).NewBlockBlobClient(strings.TrimSuffix(key, "/")), nil
 }
 
-func azureKey(name string, metadata map[string]*string) string {
+// azureMetadata ignores the case of names, which HTTP's headers do not keep.
+func azureMetadata(metadata map[string]*string, name string) string {
 	for key, value := range metadata {
-		if strings.EqualFold(key, folderFlag) && valueOf(value) == "true" {
-			return name + "/"
+		if strings.EqualFold(key, name) {
+			return valueOf(value)
 		}
+	}
+	return ""
+}
+
+func azureKey(name string, metadata map[string]*string) string {
+	if azureMetadata(metadata, folderFlag) == "true" {
+		return name + "/"
 	}
 	return name
 }
@@ -123,7 +130,10 @@ func (d *azureDriver) head(ctx context.Context, bucket, key string) (object, err
 		return object{}, err
 	}
 	found, err := client.GetProperties(ctx, nil)
-	return object{key: azureKey(key, found.Metadata), size: valueOf(found.ContentLength), modified: valueOf(found.LastModified)}, err
+	return object{
+		key: azureKey(key, found.Metadata), size: valueOf(found.ContentLength), modified: valueOf(found.LastModified),
+		upload: azureMetadata(found.Metadata, uploadKey),
+	}, err
 }
 
 func (d *azureDriver) get(ctx context.Context, bucket, key, version string, offset int64) (io.ReadCloser, object, error) {
@@ -175,13 +185,14 @@ func (d *azureDriver) list(ctx context.Context, bucket, prefix, _ string, deep b
 	return nil
 }
 
-func (d *azureDriver) put(ctx context.Context, bucket, key string, content io.Reader, mode storage.PutMode) error {
+func (d *azureDriver) put(ctx context.Context, bucket, key string, content io.Reader, upload string) error {
 	client, err := d.blob(bucket, key)
 	if err != nil {
 		return err
 	}
 	options := &blockblob.UploadStreamOptions{BlockSize: partBytes, Concurrency: partsInFlight}
-	if mode == storage.IfAbsent {
+	if upload != "" {
+		options.Metadata = map[string]*string{uploadKey: &upload}
 		options.AccessConditions = &blob.AccessConditions{ModifiedAccessConditions: &blob.ModifiedAccessConditions{IfNoneMatch: new(azcore.ETagAny)}}
 	}
 	if strings.HasSuffix(key, "/") {

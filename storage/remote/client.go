@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"tarn/internal/errs"
@@ -21,6 +22,8 @@ type object struct {
 	modified time.Time
 	// version changes with the content.
 	version string
+	// upload is set only by head, and only for a file that was put if absent.
+	upload string
 }
 
 // driver is one cloud's SDK. A bucket is a location's host.
@@ -31,7 +34,8 @@ type driver interface {
 	// list visits the keys under a prefix until visit returns false. Unless deep, it stops at folders. It may
 	// leave out the keys up to after.
 	list(ctx context.Context, bucket, prefix, after string, deep bool, pageSize int32, visit func(object) bool) error
-	put(ctx context.Context, bucket, key string, content io.Reader, mode storage.PutMode) error
+	// put overwrites, unless it is given an id for the upload. Then it keeps that with the object, under uploadKey.
+	put(ctx context.Context, bucket, key string, content io.Reader, upload string) error
 	remove(ctx context.Context, bucket, key string) error
 	vend(ctx context.Context, scope Scope) (Temporary, error)
 	// answer is the HTTP status and the error code in one of the SDK's errors, or zero if nothing answered.
@@ -54,6 +58,8 @@ const (
 type Client struct {
 	credential Credential
 	driver     driver
+	// exclusive holds the buckets that have been seen to refuse a second put of one name.
+	exclusive sync.Map
 }
 
 // transport is shared, so that a changed credential keeps its connections.
@@ -86,7 +92,7 @@ func Connect(ctx context.Context, credential Credential) (*Client, error) {
 	if err != nil {
 		return nil, errs.Invalidf("STORAGE_CREDENTIAL_INCOMPLETE", "The storage credential is not usable. The server's log has the details.").Because(err)
 	}
-	return &Client{credential, opened}, nil
+	return &Client{credential: credential, driver: opened}, nil
 }
 
 // admit refuses what the credential is not for.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/googleapis/gax-go/v2"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/google"
 	"golang.org/x/oauth2/google/downscope"
@@ -18,8 +19,6 @@ import (
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/option"
 	gcs "google.golang.org/api/storage/v1"
-
-	"tarn/storage"
 )
 
 // shortestLoan is the least that should be left of a token, since one that is narrowed from it ends with it.
@@ -44,7 +43,7 @@ func connectGCP(ctx context.Context, credential Credential) (driver, error) {
 	d.lender = oauth2.ReuseTokenSourceWithExpiry(nil, newTokens{d}, shortestLoan)
 	endpoint := strings.TrimSuffix(cmp.Or(credential.Endpoint, "https://storage.googleapis.com"), "/") + "/storage/v1/"
 	service, err := gcs.NewService(ctx, option.WithEndpoint(endpoint),
-		option.WithHTTPClient(&http.Client{Transport: &oauth2.Transport{Source: tokens, Base: transport}}))
+		option.WithHTTPClient(&http.Client{Transport: &oauth2.Transport{Source: tokens, Base: gcsTransport{}}}))
 	if err != nil {
 		return nil, err
 	}
@@ -84,9 +83,35 @@ func (endpoint tokenTransport) RoundTrip(request *http.Request) (*http.Response,
 	return transport.RoundTrip(request)
 }
 
+// gcsTransport repeats a read or a deletion after a passing fault, as Google asks. The library does so only for uploads.
+type gcsTransport struct{}
+
+func (gcsTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Query().Get("alt") == "media" { // the library refuses this header, without which GCS unpacks what is stored as gzip
+		request = request.Clone(request.Context())
+		request.Header.Set("Accept-Encoding", "gzip")
+	}
+	const maxAttempts = 3
+	backoff := gax.Backoff{Initial: 200 * time.Millisecond}
+	for attempt := 1; ; attempt++ {
+		response, err := transport.RoundTrip(request)
+		passing := err != nil || response.StatusCode >= http.StatusInternalServerError ||
+			response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusRequestTimeout
+		if !passing || attempt == maxAttempts || request.Method != http.MethodGet && request.Method != http.MethodDelete {
+			return response, err
+		}
+		if err == nil {
+			response.Body.Close()
+		}
+		if err := gax.Sleep(request.Context(), backoff.Pause()); err != nil {
+			return nil, err
+		}
+	}
+}
+
 func gcsObject(found *gcs.Object) object {
 	modified, _ := time.Parse(time.RFC3339, found.Updated) // without one, the time is unknown
-	return object{key: found.Name, size: int64(found.Size), modified: modified}
+	return object{key: found.Name, size: int64(found.Size), modified: modified, upload: found.Metadata[uploadKey]}
 }
 
 func (d *gcpDriver) head(ctx context.Context, bucket, key string) (object, error) {
@@ -143,10 +168,14 @@ func (d *gcpDriver) list(ctx context.Context, bucket, prefix, after string, deep
 	return err
 }
 
-func (d *gcpDriver) put(ctx context.Context, bucket, key string, content io.Reader, mode storage.PutMode) error {
-	call := d.objects.Insert(bucket, &gcs.Object{Name: key}).Context(ctx).WithRetry(nil, nil).
+func (d *gcpDriver) put(ctx context.Context, bucket, key string, content io.Reader, upload string) error {
+	created := &gcs.Object{Name: key}
+	if upload != "" {
+		created.Metadata = map[string]string{uploadKey: upload}
+	}
+	call := d.objects.Insert(bucket, created).Context(ctx).WithRetry(nil, nil).
 		Media(content, googleapi.ChunkSize(partBytes), googleapi.ContentType("application/octet-stream"))
-	if mode == storage.IfAbsent {
+	if upload != "" {
 		call.IfGenerationMatch(0)
 	}
 	if d.KMSKey != "" {

@@ -43,6 +43,8 @@ type reader struct {
 
 	body             io.ReadCloser
 	position, bodyAt int64
+	// fruitful is set once body has given any bytes.
+	fruitful bool
 }
 
 func (r *reader) Read(buffer []byte) (int, error) {
@@ -55,11 +57,16 @@ func (r *reader) Read(buffer []byte) (int, error) {
 			return 0, r.client.explain(err, reading, r.file)
 		}
 		r.body.Close()
-		r.body, r.bodyAt = body, r.position
+		r.body, r.bodyAt, r.fruitful = body, r.position, false
 	}
 	n, err := r.body.Read(buffer)
 	r.position += int64(n)
-	r.bodyAt = r.position
+	r.bodyAt, r.fruitful = r.position, r.fruitful || n > 0
+	// The SDKs repeat no request whose answer has begun. The next Read asks for the rest.
+	if err != nil && r.position < r.opened.size && r.fruitful && r.opened.version != "" && r.ctx.Err() == nil {
+		r.bodyAt = -1
+		return n, nil
+	}
 	if err == io.EOF {
 		if r.position >= r.opened.size {
 			return n, io.EOF

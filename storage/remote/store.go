@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -21,6 +22,8 @@ const (
 	partBytes        = 8 << 20
 	partsInFlight    = 4
 	removalsInFlight = 16
+	// uploadKey is a name that every cloud allows in an object's metadata.
+	uploadKey = "tarnupload"
 )
 
 func keyOf(at storage.Location) string { return strings.TrimPrefix(at.Path(), "/") }
@@ -90,7 +93,7 @@ func (c *Client) MakeDir(ctx context.Context, dir storage.Location) error {
 	if err := c.admit(dir, true); err != nil || dir.Path() == "" {
 		return err
 	}
-	err := c.explain(c.driver.put(ctx, dir.Host(), prefixOf(dir), strings.NewReader(""), storage.IfAbsent), writing, dir)
+	err := c.explain(c.driver.put(ctx, dir.Host(), prefixOf(dir), strings.NewReader(""), rand.Text()), writing, dir)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	}
@@ -102,12 +105,21 @@ func (c *Client) Put(ctx context.Context, file storage.Location, content io.Read
 	if err := c.admit(file, true); err != nil {
 		return err
 	}
-	source := &source{content: content}
-	err := c.driver.put(ctx, file.Host(), keyOf(file), source, mode)
+	source, upload := &source{content: content}, ""
+	if mode == storage.IfAbsent {
+		upload = rand.Text()
+	}
+	err := c.driver.put(ctx, file.Host(), keyOf(file), source, upload)
 	if err != nil && source.failure != nil {
 		return source.failure
 	}
-	return c.explain(err, writing, file)
+	if err = c.explain(err, writing, file); errors.Is(err, fs.ErrExist) {
+		// When a reply is lost, the SDK sends the request again, and that loses to the first.
+		if found, headErr := c.driver.head(ctx, file.Host(), keyOf(file)); headErr == nil && found.upload == upload && upload != "" {
+			return nil
+		}
+	}
+	return err
 }
 
 // source hides why its content failed. An SDK that saw [io.ErrUnexpectedEOF] would take it for a short
@@ -134,7 +146,6 @@ func (c *Client) Adopt(ctx context.Context, localPath string, file storage.Locat
 		return err
 	}
 	defer content.Close()
-	// The name is new. With IfAbsent, a retry after a lost reply would fail on its own first try.
 	if err := c.Put(ctx, file, content, storage.Overwrite); err != nil {
 		return err
 	}

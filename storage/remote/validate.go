@@ -73,14 +73,38 @@ func Validate(ctx context.Context, store storage.Store, dir storage.Location) []
 		found.skip("No file was written.", "PUT_IF_ABSENT", "DELETE")
 		return found
 	}
-	if err = store.Put(ctx, probe, strings.NewReader("again"), storage.IfAbsent); err == nil {
-		err = errs.BadValuef("The store ignored a conditional write, so two writers of a Delta table could overwrite each other's commits.")
-	} else if errors.Is(err, fs.ErrExist) {
-		err = nil
-	}
-	found.note("PUT_IF_ABSENT", err)
+	found.note("PUT_IF_ABSENT", refusesAgain(ctx, store, probe))
 	found.note("DELETE", store.Delete(context.WithoutCancel(ctx), probe))
 	return found
+}
+
+func refusesAgain(ctx context.Context, store storage.Store, probe storage.Location) error {
+	switch err := store.Put(ctx, probe, strings.NewReader("again"), storage.IfAbsent); {
+	case err == nil:
+		return errs.Invalidf("STORAGE_ERROR", "The store ignored a conditional write, so two writers of a Delta table could overwrite each other's commits.")
+	case !errors.Is(err, fs.ErrExist):
+		return err
+	}
+	return nil
+}
+
+// RequireExclusive refuses a store that accepts [storage.IfAbsent] and overwrites all the same, as some that imitate a cloud do.
+// It tries each bucket once, with a file of its own in dir.
+func (c *Client) RequireExclusive(ctx context.Context, dir storage.Location) error {
+	d, onS3 := c.driver.(*awsDriver)
+	if _, known := c.exclusive.Load(dir.Host()); known || !onS3 || d.isAWS() {
+		return nil
+	}
+	probe := dir.Child("_tarn_probe_" + rand.Text())
+	if err := c.Put(ctx, probe, strings.NewReader("probe"), storage.IfAbsent); err != nil {
+		return err
+	}
+	err := refusesAgain(ctx, c, probe)
+	if err == nil {
+		c.exclusive.Store(dir.Host(), true)
+	}
+	_ = c.driver.remove(ctx, probe.Host(), keyOf(probe)) // a credential that only appends leaves it, under a name that readers pass over
+	return err
 }
 
 // tryVending vends for a sibling of the probe. On S3, where a store may accept a policy and then ignore
