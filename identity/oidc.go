@@ -143,7 +143,13 @@ func (p *provider) login(token *oidc.IDToken, claims map[string]any) (*Login, er
 	if p.NameClaim != "email" || fmt.Sprint(claims["email_verified"]) == "true" { // some providers quote it
 		login.Name, _ = claims[p.NameClaim].(string)
 	}
+	elsewhere, _ := claims["_claim_names"].(map[string]any)
 	switch groups := claims[p.GroupsClaim].(type) {
+	case nil:
+		// Entra ID does this past 200 groups. In none of them, the user would escape the policies that bind them.
+		if p.GroupsClaim != "" && (elsewhere[p.GroupsClaim] != nil || claims["hasgroups"] == true) {
+			return nil, unauthenticated("The token leaves out its %q claim, as too long. Have the provider send only the groups that Tarn needs.", p.GroupsClaim)
+		}
 	case string:
 		login.Groups = []string{groups}
 	case []any:
@@ -180,7 +186,7 @@ func (p *provider) load(now time.Time) {
 		return
 	}
 	started := time.Now()
-	discovered, err := oidc.NewProvider(oidc.ClientContext(context.Background(), p.client), p.URL)
+	endpoint, keySet, err := p.discover(oidc.ClientContext(context.Background(), p.client))
 	if p.tried, p.failure = now.Add(time.Since(started)), err; err != nil {
 		slog.Warn("An identity provider could not be reached", "issuer", p.URL, "cause", err)
 		return
@@ -190,5 +196,25 @@ func (p *provider) load(now time.Time) {
 	for _, algorithm := range algorithms {
 		config.SupportedSigningAlgs = append(config.SupportedSigningAlgs, string(algorithm))
 	}
-	p.keys.Store(&keys{discovered.Verifier(config), discovered.Endpoint(), now})
+	p.keys.Store(&keys{oidc.NewVerifier(p.URL, keySet, config), endpoint, now})
+}
+
+// unsignedToken is well-formed, and fits no key.
+const unsignedToken = "eyJhbGciOiJSUzI1NiJ9.e30.AA"
+
+// discover reads the keys too. The library would wait for the first token, and then report their absence as a bad signature.
+func (p *provider) discover(ctx context.Context) (endpoint oauth2.Endpoint, _ oidc.KeySet, _ error) {
+	var document struct {
+		Keys string `json:"jwks_uri"`
+	}
+	discovered, err := oidc.NewProvider(ctx, p.URL)
+	if err == nil {
+		err = discovered.Claims(&document)
+	}
+	if err != nil {
+		return endpoint, nil, err
+	}
+	keySet := oidc.NewRemoteKeySet(ctx, document.Keys)
+	_, refusal := keySet.VerifySignature(ctx, unsignedToken)
+	return discovered.Endpoint(), keySet, errors.Unwrap(refusal) // only a failure to fetch has a cause
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
 
@@ -31,13 +32,13 @@ func TestBadIssuersAreRefused(t *testing.T) {
 
 func TestKeysOutlastAnOutageButNotTheirWithdrawal(t *testing.T) {
 	public, private, _ := ed25519.GenerateKey(nil)
-	var down, withdrawn atomic.Bool
+	var down, keysDown, withdrawn atomic.Bool
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		answer := map[string]any{"issuer": "http://" + r.Host, "jwks_uri": "http://" + r.Host + "/keys"}
 		if !withdrawn.Load() {
 			answer["keys"] = []jose.JSONWebKey{{Key: public}}
 		}
-		if down.Load() {
+		if down.Load() || keysDown.Load() && r.URL.Path == "/keys" {
 			w.WriteHeader(http.StatusBadGateway)
 		}
 		_ = json.NewEncoder(w).Encode(answer)
@@ -52,6 +53,7 @@ func TestKeysOutlastAnOutageButNotTheirWithdrawal(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	providers.all[0].client = server.Client() // which is not paced
 	expect := func(minutes time.Duration, want string) {
 		t.Helper()
 		got := "accepted"
@@ -65,6 +67,10 @@ func TestKeysOutlastAnOutageButNotTheirWithdrawal(t *testing.T) {
 		}
 	}
 	expect(0, "accepted")
+	keysDown.Store(true)
+	expect(10, "accepted")
+	expect(10, "accepted")
+	keysDown.Store(false)
 	down.Store(true)
 	expect(30, "accepted")
 	expect(61, "IDENTITY_PROVIDER_UNAVAILABLE")
@@ -73,4 +79,18 @@ func TestKeysOutlastAnOutageButNotTheirWithdrawal(t *testing.T) {
 	withdrawn.Store(true)
 	expect(68, "accepted")
 	expect(68, "UNAUTHENTICATED")
+}
+
+func TestATokenThatLeavesOutItsGroupsIsRefused(t *testing.T) {
+	p := &provider{Issuer: Issuer{IDClaim: "sub", GroupsClaim: "groups"}}
+	for text, refused := range map[string]bool{
+		`{"sub": "ann"}`: false, `{"sub": "ann", "_claim_names": {"address": "src1"}}`: false,
+		`{"sub": "ann", "hasgroups": true}`: true, `{"sub": "ann", "_claim_names": {"groups": "src1"}}`: true,
+	} {
+		var claims map[string]any
+		_ = json.Unmarshal([]byte(text), &claims)
+		if _, err := p.login(&oidc.IDToken{}, claims); (err != nil) != refused {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
 }

@@ -22,7 +22,7 @@ const (
 
 // Directories send these by default. They are accepted and not kept, and none of them confers anything.
 var ignored = strings.Fields(`id meta schemas password nickname profileurl title usertype preferredlanguage locale timezone
-	phonenumbers ims photos addresses entitlements roles x509certificates description`)
+	phonenumbers ims photos addresses entitlements roles x509certificates description manager`)
 
 // Change is one operation on one attribute, parsed outside the version lock.
 type Change struct {
