@@ -3,9 +3,13 @@ package metastore
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -16,6 +20,9 @@ import (
 	"tarn/internal/errs"
 	"tarn/internal/postgres"
 )
+
+// maxSourceKey leaves room for a flow's name in an index's row.
+const maxSourceKey = 512
 
 // Progress is how far a flow, a named writer of one table, has read its sources. What its cursors are told
 // commits with the write, unless the flow has moved meanwhile: then the statement starts again.
@@ -64,6 +71,10 @@ func (w *TableWrite) Flow(ctx context.Context, name string) (*Progress, error) {
 
 // Cursor returns the one for a source, by a key that stays the same from run to run.
 func (p *Progress) Cursor(source string) *Cursor {
+	// A key can hold a user's pattern. One that Postgres refused would fail the other changes in its batch too.
+	if len(source) > maxSourceKey || !utf8.ValidString(source) || strings.ContainsRune(source, 0) {
+		source = fmt.Sprintf("%x", sha256.Sum256([]byte(source)))
+	}
 	if p.cursors[source] == nil {
 		p.cursors[source] = &Cursor{Position: p.positions[source], progress: p, source: source, next: p.positions[source]}
 	}
@@ -73,7 +84,7 @@ func (p *Progress) Cursor(source string) *Cursor {
 // Advance sets the position to commit.
 func (c *Cursor) Advance(position []byte) { c.next = position }
 
-// Put adds or replaces an entry with the commit. A key has at most 2,000 bytes, and is put once in a batch.
+// Put adds or replaces an entry with the commit. A key has at most 1,000 bytes, and is put once in a batch.
 func (c *Cursor) Put(key, value []byte) {
 	c.keys, c.values = append(c.keys, key), append(c.values, value)
 }
