@@ -81,7 +81,7 @@ func (c *restCatalog) token(ctx context.Context) (_ string, lifetime time.Durati
 		Seconds int    `json:"expires_in"`
 	}
 	err := c.lookUp(ctx, func(ctx context.Context) error {
-		answer, err := c.fetch(ctx, http.MethodPost, cmp.Or(c.Options["oauth2_server_uri"], below(c.Options["uri"], "v1", "oauth", "tokens")),
+		answer, _, err := c.fetch(ctx, http.MethodPost, cmp.Or(c.Options["oauth2_server_uri"], below(c.Options["uri"], "v1", "oauth", "tokens")),
 			http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}, form.Encode())
 		if errors.Is(err, errRefused) || err == nil && (json.Unmarshal(answer, &granted) != nil || granted.Token == "") {
 			return c.refusedLogin()

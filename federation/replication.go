@@ -51,6 +51,8 @@ type logPosition struct {
 	Time     time.Time `json:"time"`
 	// Attributes are all that the table has had since the snapshot.
 	Attributes []attribute `json:"attributes"`
+	// File is the table's when Attributes were last compared.
+	File uint32 `json:"file"`
 }
 
 // Replicate asks the source whether the table's changes can be followed.
@@ -106,7 +108,7 @@ func (r *Replication) read(ctx context.Context, emit func(arrow.RecordBatch) err
 
 // Snapshot creates a slot, and emits the rows that the table has where that starts. Publication may be empty.
 func (r *Replication) Snapshot(ctx context.Context, slot, publication string, emit func(arrow.RecordBatch) error) ([]byte, error) {
-	at := logPosition{Slot: slot, Table: r.relation.table.Origin.ID, Attributes: r.facts.Attributes}
+	at := logPosition{Slot: slot, Table: r.relation.table.Origin.ID, Attributes: r.facts.Attributes, File: r.facts.File}
 	var err error
 	if at.Publication, at.Membership, err = r.publish(ctx, publication, slot); err != nil {
 		return nil, err

@@ -23,7 +23,9 @@ type tableFacts struct {
 	Identity      string
 	Toasted       bool
 	DeferrableKey bool
-	Attributes    []attribute
+	// File changes when the table is written anew, or emptied.
+	File       uint32
+	Attributes []attribute
 }
 
 // attribute is a column as the source has it.
@@ -36,6 +38,8 @@ type attribute struct {
 	Key       bool `json:"key,omitempty"`
 	Filled    bool `json:"filled,omitempty"`
 	Generated bool `json:"generated,omitempty"`
+	// Defined is the transaction that last changed its definition in any way.
+	Defined uint32 `json:"defined"`
 }
 
 func (r *Replication) tableSQL() string {
@@ -46,9 +50,9 @@ func (r *Replication) tableSQL() string {
 func (r *Replication) inspect(ctx context.Context) error {
 	found, err := r.names(ctx, `SELECT json_build_object('walLevel', current_setting('wal_level'), 'logged', c.relpersistence = 'p',
 			'plain', c.relkind = 'r' AND NOT EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhparent = c.oid), 'rowSecurity', row_security_active(c.oid),
-			'identity', c.relreplident, 'toasted', c.reltoastrelid <> 0, 'deferrableKey', NOT k.indimmediate,
+			'identity', c.relreplident, 'toasted', c.reltoastrelid <> 0, 'deferrableKey', NOT k.indimmediate, 'file', c.relfilenode::int8,
 			'attributes', (SELECT json_agg(json_build_object('number', attnum, 'name', attname, 'type', atttypid::int8, 'modifier', atttypmod,
-					'key', attnum = ANY ((k.indkey::int2[])[0:k.indnkeyatts - 1]), 'generated', attgenerated <> '',
+					'key', attnum = ANY ((k.indkey::int2[])[0:k.indnkeyatts - 1]), 'generated', attgenerated <> '', 'defined', xmin::text::int8,
 					'filled', atthasdef OR atthasmissing OR attidentity <> '' OR attnotnull) ORDER BY attnum)
 				FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped))
 		FROM pg_catalog.pg_class c LEFT JOIN pg_catalog.pg_index k ON k.indrelid = c.oid AND k.indisprimary WHERE c.oid = `+r.text(r.relation.table.Origin.ID))
@@ -146,8 +150,14 @@ func (r *Replication) checkUnbroken(ctx context.Context, at *logPosition) error 
 			at.Attributes = append(at.Attributes, now)
 		case i < 0 || !at.Attributes[i].holdsAs(now):
 			return columnChanged(now.Name)
+		case at.File != r.facts.File && at.Attributes[i].Defined != now.Defined: // the only trace of TYPE … USING with the same type
+			return format.StreamBroken("STREAM_SCHEMA_CHANGED", "its source has altered the column %s and rewritten the rows, of which the log tells nothing",
+				datatype.QuoteName(now.Name))
+		default:
+			at.Attributes[i].Defined = now.Defined
 		}
 	}
+	at.File = r.facts.File
 	return nil
 }
 

@@ -8,10 +8,18 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"strings"
 
 	"tarn/format"
 	"tarn/format/delta"
+	"tarn/internal/errs"
 	"tarn/storage"
+)
+
+const (
+	capabilitiesHeader = "Delta-Sharing-Capabilities"
+	// marksEnd asks for a last line, without which a list of files that was cut short would pass for all of them.
+	marksEnd = "includeendstreamaction=true"
 )
 
 // share is one share of a Delta Sharing server.
@@ -27,7 +35,7 @@ var sharedRoot, _ = storage.ParseLocation("s3://delta-share/table")
 func openShare(l *link) Source {
 	return &share{newWeb(l), below(l.Options["uri"], "shares", l.CatalogOptions["share"]), http.Header{
 		"Authorization": {"Bearer " + string(l.Secrets["token"])}, "Content-Type": {"application/json"},
-		"Delta-Sharing-Capabilities": {"responseformat=delta,parquet;readerfeatures=deletionvectors,columnmapping,timestampntz,typewidening"},
+		capabilitiesHeader: {"responseformat=delta,parquet;readerfeatures=deletionvectors,columnmapping,timestampntz,typewidening;" + marksEnd},
 	}}
 }
 
@@ -75,18 +83,14 @@ func (s *share) Describe(ctx context.Context, schema string, names ...string) ([
 
 // read describes a table by an answer, whose lines it turns into a Delta log. So package delta judges features, schemas and statistics.
 func (s *share) read(ctx context.Context, method, address, body string, table *Table) (*format.Table, storage.Store, error) {
-	answer, err := s.fetch(ctx, method, address, s.header, body)
-	if err != nil {
-		return nil, nil, err
-	}
 	log := &sharedLog{table: table, urls: map[storage.Location]string{}}
-	for decoder := json.NewDecoder(bytes.NewReader(answer)); decoder.More(); {
-		var line sharedLine
-		if err := cmp.Or(decoder.Decode(&line), log.add(line)); err != nil {
-			return nil, nil, s.malformed(err)
+	for pages := 0; pages == 0 || body != ""; pages++ {
+		if pages == maxPages || log.Len() > maxAnswerBytes {
+			return nil, nil, errs.Limitf("A shared table's list of files may take at most %d pages, and %d bytes.", maxPages, maxAnswerBytes)
 		}
-		if line.EndStreamAction.ErrorMessage != "" {
-			return nil, nil, s.failure("FOREIGN_SOURCE_ERROR", "failed while it listed the table's files: %.300s", line.EndStreamAction.ErrorMessage)
+		var err error
+		if body, err = s.readPage(ctx, method, address, body, log); err != nil {
+			return nil, nil, err
 		}
 	}
 	store := &webStore{web: s.web, made: map[storage.Location][]byte{sharedRoot.Child("_delta_log", fmt.Sprintf("%020d.json", 0)): log.Bytes()}}
@@ -111,4 +115,29 @@ func (s *share) read(ctx context.Context, method, address, body string, table *T
 	table.Comment = snapshot.Metadata.Description
 	table.describeBy(snapshot.Metadata.ID, files)
 	return files, store, nil
+}
+
+// readPage adds an answer to a log, and returns the body that asks for the next, if there is one.
+func (s *share) readPage(ctx context.Context, method, address, body string, log *sharedLog) (next string, _ error) {
+	answer, header, err := s.fetch(ctx, method, address, s.header, body)
+	if err != nil {
+		return "", err
+	}
+	var last sharedLine
+	for decoder := json.NewDecoder(bytes.NewReader(answer)); last.EndStreamAction == nil && decoder.More(); {
+		last = sharedLine{}
+		if err := cmp.Or(decoder.Decode(&last), log.add(last)); err != nil {
+			return "", s.malformed(err)
+		}
+	}
+	switch end := last.EndStreamAction; {
+	case end == nil && strings.Contains(strings.ToLower(header.Get(capabilitiesHeader)), marksEnd):
+		return "", s.failure("FOREIGN_SOURCE_UNAVAILABLE", "broke off its list of the table's files")
+	case end != nil && end.ErrorMessage != "":
+		return "", s.failure("FOREIGN_SOURCE_ERROR", "failed while it listed the table's files: %.300s", end.ErrorMessage)
+	case end != nil && end.NextPageToken != "":
+		request, err := json.Marshal(map[string]string{"pageToken": end.NextPageToken})
+		return string(request), err
+	}
+	return "", nil
 }

@@ -25,7 +25,7 @@ func (f fields) text(key string) (text string) {
 // sharedLine is a line of an answer, in either format. The Delta format wraps each action of the log.
 type sharedLine struct {
 	Protocol, MetaData, File fields
-	EndStreamAction          struct{ ErrorMessage string }
+	EndStreamAction          *struct{ ErrorMessage, NextPageToken string }
 }
 
 // sharedLog is a commit that makes a shared table. Each URL is replaced by a path that stays the same while signatures change.

@@ -149,27 +149,27 @@ func (w *web) refusal(response *http.Response) error {
 }
 
 // fetch returns a whole answer.
-func (w *web) fetch(ctx context.Context, method, address string, header http.Header, body string) ([]byte, error) {
+func (w *web) fetch(ctx context.Context, method, address string, header http.Header, body string) ([]byte, http.Header, error) {
 	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 	if err != nil {
-		return nil, w.malformed(err)
+		return nil, nil, w.malformed(err)
 	}
 	request.Header = header
 	response, err := w.send(request)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer response.Body.Close()
 	content, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
 	if len(content) > maxAnswerBytes {
-		return nil, errs.Limitf("An answer of a foreign source may be at most %d bytes long.", maxAnswerBytes)
+		return nil, nil, errs.Limitf("An answer of a foreign source may be at most %d bytes long.", maxAnswerBytes)
 	}
-	return content, err
+	return content, response.Header, err
 }
 
 func (w *web) getJSON(ctx context.Context, address string, header http.Header, into any) error {
 	return w.lookUp(ctx, func(ctx context.Context) error {
-		content, err := w.fetch(ctx, http.MethodGet, address, header, "")
+		content, _, err := w.fetch(ctx, http.MethodGet, address, header, "")
 		if err == nil && json.Unmarshal(content, into) != nil {
 			return w.malformed(nil)
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"encoding/pem"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -109,6 +110,36 @@ func TestFilesAreAskedForWithTheCredentialOfTheirPrefix(t *testing.T) {
 		request, err := v.requests(nil)(t.Context(), at) // it is never sent
 		if err != nil || !strings.HasPrefix(request.URL.String()+" "+request.Header.Get("Authorization"), want) {
 			t.Errorf("%s: %+v, %v", path, request, err)
+		}
+	}
+}
+
+func TestASharedTableHasAllItsPagesOrFails(t *testing.T) {
+	for end, want := range map[string]string{`{"endStreamAction":{}}`: "2 files", "": "broke off", `{"endStreamAction":{"errorMessage":"oops"}}`: "oops"} {
+		n := newFakeNetwork(&pgconn.Config{})
+		options := n.serve(t, func(w http.ResponseWriter, r *http.Request) {
+			const file = `{"file":{"url":"http://source.test/file","id":"%d","size":9,"partitionValues":{}}}`
+			w.Header().Set(capabilitiesHeader, r.Header.Get(capabilitiesHeader))
+			switch body, _ := io.ReadAll(r.Body); string(body) {
+			case "":
+				fmt.Fprint(w, sharedHeader+`{"endStreamAction":{}}`)
+			case `{"pageToken":"more"}`:
+				fmt.Fprintf(w, "%s"+file+"%s", sharedHeader, 2, end)
+			default:
+				fmt.Fprintf(w, "%s"+file+`{"endStreamAction":{"nextPageToken":"more"}}`, sharedHeader, 1)
+			}
+		})
+		tables, err := n.open(t, DeltaSharing, options, map[string]string{"share": "s"}).Describe(t.Context(), "s", "t")
+		if err != nil {
+			t.Fatal(err)
+		}
+		files, _, err := tables[0].Files(t.Context())
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(len(files.Files), " files")
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("with the end %q: got %s, want %s", end, got, want)
 		}
 	}
 }
