@@ -138,11 +138,8 @@ func (t hiveTable) object(source warehouse, target, database string) *Object {
 	if len(t.PartitionKeys) > 0 && t.Parameters["projection.enabled"] != "true" &&
 		(t.Parameters[sparkPrefix+"provider"] == "" || t.Parameters["spark.sql.partitionProvider"] == "catalog") {
 		object.complete = func(ctx context.Context, object *Object) error {
-			object.partitions = new(0)
-			return source.partitions(ctx, database, t.Name, func(p partition) {
-				*object.partitions++
-				t.checkPartition(object, root, p)
-			})
+			object.PartitionFolders = &[]string{}
+			return source.partitions(ctx, database, t.Name, func(p partition) { t.addPartition(object, root, p) })
 		}
 	}
 	return object
@@ -223,9 +220,10 @@ func (t hiveTable) sparkColumns() (columns []hiveColumn, err error) {
 	return columns, err
 }
 
-// checkPartition skips a table with a partition that Tarn, which goes by folders, would miss or misread.
-func (t hiveTable) checkPartition(object *Object, root storage.Location, p partition) {
+// addPartition skips the table if Tarn, which goes by folders, would miss or misread the partition.
+func (t hiveTable) addPartition(object *Object, root storage.Location, p partition) {
 	at, err := iceberg.ParsePath(p.StorageDescriptor.Location)
+	*object.PartitionFolders = append(*object.PartitionFolders, at.Inside(root))
 	inPlace := err == nil && len(p.Values) == len(t.PartitionKeys)
 	for i := len(p.Values) - 1; inPlace && i >= 0; i, at = i-1, at.Parent() {
 		key, value, _ := strings.Cut(at.Name(), "=")

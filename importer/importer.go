@@ -45,8 +45,6 @@ type Object struct {
 
 	// complete, if set, reads what the source's listing left out.
 	complete func(context.Context, *Object) error
-	// partitions counts those that the source knows, if it keeps them.
-	partitions *int
 	// registered is set if Tarn is known to have it.
 	registered bool
 }
@@ -196,9 +194,6 @@ func (r *run) send(ctx context.Context, object *Object) error {
 		object.Outcome = Updated
 	case object.Outcome == "":
 		object.Outcome = Present
-	}
-	if known := object.partitions; known != nil && result.Partitions > *known {
-		result.Notes = append(result.Notes, fmt.Sprintf("Tarn reads all %d folders that hold files, where the source lists %d partitions.", result.Partitions, *known))
 	}
 	object.Notes = slices.Compact(append(object.Notes, result.Notes...))
 	return nil

@@ -28,9 +28,11 @@ func (c *Call) importTable(ctx context.Context, im *Import, outcome *Imported) e
 			body.Columns = nil
 			return c.adoptDeltaLog(ctx, table, body, false)
 		case format.Parquet:
-			if outcome.Partitions, err = c.adoptParquet(ctx, table, body); err == nil && outcome.Partitions == 0 {
+			files, err := c.adoptParquet(ctx, table, body)
+			if err == nil && len(files) == 0 {
 				outcome.notef("Its folder is missing or holds no files, so it has no rows.")
 			}
+			return cmp.Or(err, im.checkRegistered(files))
 		default:
 			if state, err = c.importedMetadata(ctx, im); err == nil {
 				body, err = icebergTableBody(state)
@@ -69,21 +71,33 @@ func (c *Call) importTable(ctx context.Context, im *Import, outcome *Imported) e
 }
 
 // adoptParquet checks the files against the declared columns, or takes the columns from them.
-func (c *Call) adoptParquet(ctx context.Context, table *catalog.Object, body *catalog.Body) (partitions int, _ error) {
+func (c *Call) adoptParquet(ctx context.Context, table *catalog.Object, body *catalog.Body) ([]format.File, error) {
 	if len(body.Columns) > 0 {
 		if err := checkFileTable(body); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
-	files, err := c.adoptFiles(ctx, table, body)
-	if err != nil {
-		return 0, err
+	return c.adoptFiles(ctx, table, body)
+}
+
+// checkRegistered refuses files that the source does not read, such as those that a dropped partition has left.
+func (im *Import) checkRegistered(files []format.File) error {
+	if im.PartitionFolders == nil {
+		return nil
 	}
-	folders := map[storage.Location]bool{}
+	root, registered := im.Placement.Location, map[storage.Location]bool{}
+	for _, folder := range *im.PartitionFolders {
+		registered[root.Child(folder)] = true
+	}
 	for _, file := range files {
-		folders[file.Location.Parent()] = true
+		for dir := file.Location.Parent(); !registered[dir]; dir = dir.Parent() {
+			if dir == root || !root.Contains(dir) {
+				return errs.Invalidf("UNREGISTERED_PARTITION", "The source has no partition for %s, whose rows Tarn would read. "+
+					"Add the partition there or remove its files, or import the table by its path.", file.Location.Inside(root))
+			}
+		}
 	}
-	return len(folders), nil
+	return nil
 }
 
 // commented is a table's body with the source's comments. An Iceberg table's are in its metadata, which an import leaves alone.

@@ -26,6 +26,8 @@ type Import struct {
 	Body         catalog.Body
 	Placement    Placement
 	MetadataFile string
+	// PartitionFolders, if set, are all that the source reads of a Parquet table, from its location on.
+	PartitionFolders *[]string
 	// ColumnComments is keyed by column.
 	ColumnComments map[string]string
 	Access         ImportedAccess
@@ -40,8 +42,6 @@ type Import struct {
 // Imported is what an import did, or would do.
 type Imported struct {
 	Created, Updated bool
-	// Partitions counts the folders that hold a new Parquet table's files.
-	Partitions int
 	// Notes say what was left out, and why.
 	Notes []string
 }

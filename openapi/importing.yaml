@@ -41,6 +41,11 @@ components:
         metadata_file: {type: string, description: An Iceberg table's. By default the newest in its folder.}
         columns: {type: array, items: {$ref: "#/components/schemas/ImportColumn"}}
         partition_by: &strings {type: array, items: *string}
+        partition_folders:
+          type: array
+          items: *string
+          description: Those that the source has registered, from the table's location on. A file in any other refuses the table.
+          x-go-type-skip-optional-pointer: false
         owner: *string
         grants: {type: object, description: Privileges by principal., additionalProperties: *strings}
         tags: &tags {type: object, additionalProperties: *string}
@@ -61,5 +66,4 @@ components:
       properties:
         created: {type: boolean}
         updated: {type: boolean}
-        partitions: {type: integer, description: The number of folders that hold a new Parquet table's files.}
         notes: {type: array, items: *string, description: "What was left out, and why."}

@@ -68,10 +68,13 @@ type ImportRequest struct {
 	Name []string `json:"name"`
 
 	// Origin Names the source of a catalog or schema, whose owner and grants then wait for finish.
-	Origin      string            `json:"origin,omitempty"`
-	Owner       string            `json:"owner,omitempty"`
-	PartitionBy []string          `json:"partition_by,omitempty"`
-	Tags        map[string]string `json:"tags,omitempty"`
+	Origin      string   `json:"origin,omitempty"`
+	Owner       string   `json:"owner,omitempty"`
+	PartitionBy []string `json:"partition_by,omitempty"`
+
+	// PartitionFolders Those that the source has registered, from the table's location on. A file in any other refuses the table.
+	PartitionFolders *[]string         `json:"partition_folders,omitempty"`
+	Tags             map[string]string `json:"tags,omitempty"`
 
 	// Update Bring the source's changes to what an earlier run imported.
 	Update bool `json:"update,omitempty"`
@@ -82,11 +85,8 @@ type ImportResult struct {
 	Created bool `json:"created"`
 
 	// Notes What was left out, and why.
-	Notes []string `json:"notes,omitempty"`
-
-	// Partitions The number of folders that hold a new Parquet table's files.
-	Partitions int  `json:"partitions,omitempty"`
-	Updated    bool `json:"updated,omitempty"`
+	Notes   []string `json:"notes,omitempty"`
+	Updated bool     `json:"updated,omitempty"`
 }
 
 // SurveyFolderParams defines parameters for SurveyFolder.

@@ -38,15 +38,15 @@ func (handlers) ImportObject(ctx context.Context, r api.ImportObjectRequestObjec
 		return nil, err
 	}
 	done, err := httpx.Call(ctx).Import(ctx, decoded)
-	return api.ImportObject200JSONResponse{Created: done.Created, Updated: done.Updated, Partitions: done.Partitions, Notes: done.Notes}, err
+	return api.ImportObject200JSONResponse{Created: done.Created, Updated: done.Updated, Notes: done.Notes}, err
 }
 
 func decode(r *api.ImportRequest) (_ *metastore.Import, err error) {
 	im := &metastore.Import{
 		Name: r.Name, Body: catalog.Body{Comment: r.Comment, PartitionBy: r.PartitionBy}, MetadataFile: r.MetadataFile,
-		ColumnComments: map[string]string{},
-		Access:         metastore.ImportedAccess{Owner: r.Owner, Grants: r.Grants, Tags: r.Tags, ColumnTags: map[string]catalog.Tags{}},
-		Origin:         r.Origin, Finish: r.Finish, Merge: r.Merge, Update: r.Update, DryRun: r.DryRun,
+		ColumnComments: map[string]string{}, PartitionFolders: r.PartitionFolders,
+		Access: metastore.ImportedAccess{Owner: r.Owner, Grants: r.Grants, Tags: r.Tags, ColumnTags: map[string]catalog.Tags{}},
+		Origin: r.Origin, Finish: r.Finish, Merge: r.Merge, Update: r.Update, DryRun: r.DryRun,
 	}
 	for _, column := range r.Columns {
 		if im.ColumnComments[column.Name] = column.Comment; len(column.Tags) > 0 {

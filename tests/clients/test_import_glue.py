@@ -62,6 +62,8 @@ def test_tables_in_s3(admin, endpoint, tmp_path):
         glue.create_partition(
             DatabaseName="sales", TableName="parted", PartitionInput={"Values": [day], "StorageDescriptor": descriptor}
         )
+    put("lake/_dropped/day=2023-12-31/0.parquet", ROWS.select(["id"]))
+    create("dropped", "s3://glued/lake/_dropped", [ID], PartitionKeys=[DAY])
     write_delta(tmp_path)
     for file in filter(lambda path: path.is_file(), tmp_path.rglob("*")):
         s3.put_object(Bucket="glued", Key=f"lake/delta/{file.relative_to(tmp_path)}", Body=file.read_bytes())
@@ -85,12 +87,13 @@ def test_tables_in_s3(admin, endpoint, tmp_path):
     odd = {"Name": "s", "Type": "struct<a-b:decimal(9,2), c d:map<string,struct<e:array<varchar(3)>>>>"}
     create("unfilled", "s3://glued/lake/unfilled", [odd])
     good = ["plain", "parted", "delta", "ice"]
-    others = dict.fromkeys(["projected", "on_hdfs", "acid"], "skipped")
+    others = dict.fromkeys(["projected", "on_hdfs", "acid", "dropped"], "skipped")
 
     command = ("glue", "--target", "glued", "--endpoint", endpoint)
     report = run_import(admin, *command, status=1, **AWS)
     odd_ones = {"uncovered": "failed", "unfilled": "imported"}
     assert report.outcomes == dict.fromkeys(good, "imported") | others | odd_ones, report.rows
+    assert "no partition for day=2023-12-31" in report.notes("dropped")
     assert "holds no files" in report.notes("unfilled")
     described = "struct<`a-b`:decimal(9,2),`c d`:map<string,struct<e:array<string>>>>"
     assert admin.sql("DESCRIBE glued.sales.unfilled") == [["s", described, None]]

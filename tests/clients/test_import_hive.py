@@ -91,10 +91,11 @@ def test_every_kind_of_table(admin, server, source):
     create("hudi", stored(write_parquet(lake / "hudi"), input_format="org.apache.hudi.hadoop.HoodieParquetInputFormat"))
     create("a_view", stored(None), {"EXTERNAL": "FALSE"}, kind="VIRTUAL_VIEW")
     create("left_out", stored(write_parquet(lake / "left_out")), database="scratch")
-    good = ["plain", "parted", "unrepaired", "delta", "spark", "ice"]
+    good = ["plain", "parted", "delta", "spark", "ice"]
     reasons = {
         "same_files": f"{name}.sales.plain",
         "scattered": "archive",
+        "unrepaired": "no partition for day=2024-01-02",
         "retyped": "DATA_TYPE_MISMATCH",
         "union_type": "uniontype",
         "orc": "ORC",
@@ -109,7 +110,7 @@ def test_every_kind_of_table(admin, server, source):
     assert [
         key for key, reason in reasons.items() if reason not in report.notes(key).replace("UNIONTYPE", "uniontype")
     ] == []
-    assert (report.notes("parted"), "lists 1 partitions" in report.notes("unrepaired")) == ("", True)
+    assert report.notes("parted") == ""
     for table in good:
         assert total(admin, f"{name}.sales.{table}") == TOTAL, table
     assert admin.sql(f"SELECT sum(id) FROM {name}.sales.parted WHERE day = '2024-01-02'") == [["5"]]
