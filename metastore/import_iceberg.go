@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"math"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -168,4 +170,33 @@ func continues(later, earlier *metadata.Table) bool {
 		}
 	}
 	return is(later.File)
+}
+
+// requireSoleCatalog refuses a table to whose folder another catalog has committed since Tarn last followed it.
+// VACUUM would take the files of those commits for orphans.
+func requireSoleCatalog(ctx context.Context, store storage.Store, table *iceberg.Snapshot) error {
+	known := []string{table.File}
+	for entry := range table.Metadata.PreviousFiles() {
+		known = append(known, entry.MetadataFile)
+	}
+	oldest, followed := int64(math.MaxInt64), int64(-1)
+	for _, file := range known {
+		if number, numbered := metadataNumber(path.Base(file)); numbered && metadata.IsOwnFile(path.Base(file)) {
+			oldest = min(oldest, number)
+		} else if numbered {
+			followed = max(followed, number)
+		}
+	}
+	if followed < 0 { // the other's files have left the log
+		followed = oldest - 1
+	}
+	entries, err := store.List(ctx, table.Root.Child(metadataFolder))
+	for _, entry := range entries {
+		name := entry.Location.Name()
+		if number, _ := metadataNumber(name); number > max(followed, 0) && !metadata.IsOwnFile(name) {
+			return errs.Invalidf("ICEBERG_AMBIGUOUS_METADATA", "Another catalog has written %s, whose files VACUUM would delete. Take its commits over with "+
+				"tarn import --update, or remove its later metadata files to give them up.", name)
+		}
+	}
+	return err
 }

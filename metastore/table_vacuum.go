@@ -8,6 +8,7 @@ import (
 
 	"tarn/catalog"
 	"tarn/format"
+	"tarn/format/iceberg"
 	"tarn/internal/errs"
 	"tarn/storage"
 )
@@ -68,6 +69,11 @@ func (m *Metastore) orphanAge() time.Duration {
 }
 
 func (v *vacuuming) survey(ctx context.Context) (err error) {
+	if table, isIceberg := v.base.(*iceberg.Snapshot); isIceberg && v.table.External {
+		if err := requireSoleCatalog(ctx, v.store, table); err != nil {
+			return err
+		}
+	}
 	m, now := v.call.m, time.Now()
 	retention := v.retention
 	if v.table.CatalogManaged && v.table.Format != format.Iceberg { // an outside writer pins nothing, and may hold a credential from before a file's removal

@@ -139,15 +139,20 @@ def test_an_iceberg_table_follows_its_source_only_when_asked(admin, lake, name):
     assert "--update" in run_import(admin, *command).notes("t")
     assert run_import(admin, *command, "--update", "--dry-run").outcomes == {"t": "updated"}
     assert total(admin, f"{name}.s.t") == TOTAL
+    with pytest.raises(TarnError, match="Another catalog"):
+        admin.sql(f"VACUUM {name}.s.t")
     assert run_import(admin, *command, "--update").outcomes == {"t": "updated"}
     assert total(admin, f"{name}.s.t") == [["6", "12"]]
 
     admin.sql(f"INSERT INTO {name}.s.t VALUES (100, 'tarn')")
+    admin.sql(f"VACUUM {name}.s.t")
     assert run_import(admin, *command, "--update").outcomes == {"t": "present"}
     for _ in range(4):
         source.append(ROWS)
     assert "does not continue" in run_import(admin, *command, "--update").notes("t")
     assert total(admin, f"{name}.s.t") == [["7", "112"]]
+    with pytest.raises(TarnError, match="Another catalog"):
+        admin.sql(f"VACUUM {name}.s.t")
 
 
 def test_a_folder_that_two_iceberg_tables_have_used_is_not_guessed_at(admin, lake, name):

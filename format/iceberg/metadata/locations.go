@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -96,8 +97,15 @@ func (t *Table) CheckForeign(root storage.Location) error {
 // NewFile names the metadata file of a version.
 func NewFile(location string, properties map[string]string, version int64) string {
 	folder := cmp.Or(properties[table.WriteMetadataPathKey], strings.TrimRight(location, "/")+"/metadata")
-	return fmt.Sprintf("%s/%05d-%s%s", strings.TrimRight(folder, "/"), version, uuid.New(), fileSuffix)
+	id := uuid.New()
+	id[6] = id[6]&0x0f | 0x80 // version 8, which is for private use
+	return fmt.Sprintf("%s/%05d-%s%s", strings.TrimRight(folder, "/"), version, id, fileSuffix)
 }
+
+var ownFile = regexp.MustCompile(`^\d+-[0-9a-f]{8}-[0-9a-f]{4}-8`)
+
+// IsOwnFile tells a name from [NewFile] from those that other catalogs give.
+func IsOwnFile(name string) bool { return ownFile.MatchString(name) }
 
 // Expired lists the metadata files that have left the log since base, if the table asks for them to be deleted.
 func (t *Table) Expired(base *Table) (files []string) {
