@@ -233,3 +233,10 @@ func TestOtherWritersBoundsHoldWhatTheyRoundAway(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyListOfFeaturesIsStillWritten(t *testing.T) {
+	const want = `{"minReaderVersion":3,"minWriterVersion":7,"readerFeatures":[],"writerFeatures":["appendOnly"]}`
+	if got := encode(Protocol{MinReaderVersion: 3, MinWriterVersion: 7}.with(appendOnly)); got != want {
+		t.Errorf("got %s", got)
+	}
+}

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -73,6 +74,18 @@ type Protocol struct {
 	MinWriterVersion int      `json:"minWriterVersion"`
 	ReaderFeatures   []string `json:"readerFeatures,omitempty"`
 	WriterFeatures   []string `json:"writerFeatures,omitempty"`
+}
+
+// MarshalJSON writes a list of features exactly where the version calls for one. Readers refuse a table without, even if it is empty.
+func (p Protocol) MarshalJSON() ([]byte, error) {
+	fields := object{"minReaderVersion": p.MinReaderVersion, "minWriterVersion": p.MinWriterVersion}
+	if p.MinReaderVersion >= featureReaderVersion {
+		fields["readerFeatures"] = append([]string{}, p.ReaderFeatures...)
+	}
+	if p.MinWriterVersion >= featureWriterVersion {
+		fields["writerFeatures"] = append([]string{}, p.WriterFeatures...)
+	}
+	return json.Marshal(fields)
 }
 
 // Features lists those that the protocol names or implies.
