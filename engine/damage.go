@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"tarn/dialect/analyze"
@@ -35,14 +36,22 @@ func withoutAnyPath(err error) error {
 	return withoutPath(err)
 }
 
-// refuseWrongSizes comes after skipping, so that a damaged file fails only the queries that need it.
-func (c *compiler) refuseWrongSizes(source *fileSource) {
+// refuseMisread comes after skipping, so that a file that would be misread fails only the queries that need it.
+func (c *compiler) refuseMisread(table *analyze.Table, source *fileSource) {
 	for _, file := range source.Files {
+		var err error
 		if size, wrong := source.WrongSizes[file.Location]; wrong {
-			err := format.Unreadable(file.Location, nil, "it has %d bytes, and the table says %d", size, file.Size)
-			if analyze.Has[*analyze.Barrier](c.plan) {
-				err = withoutPath(err)
+			err = format.Unreadable(file.Location, nil, "it has %d bytes, and the table says %d", size, file.Size)
+		}
+		for _, stored := range source.Misdated[file.Location] {
+			i := slices.IndexFunc(source.Columns, func(column format.Column) bool { return column.Stored.Name == stored })
+			if i >= 0 && c.used()[table][i] {
+				err = format.Misdated(source.Columns[i].Name, file.Location.String())
 			}
+		}
+		if err != nil && analyze.Has[*analyze.Barrier](c.plan) {
+			panic(withoutPath(err))
+		} else if err != nil {
 			panic(err)
 		}
 	}

@@ -49,7 +49,7 @@ const positionBits = 40
 var fileNumber = datatype.Field{Name: "file_index", Type: datatype.Long}
 
 func (c *compiler) scan(table *analyze.Table, source *fileSource) string {
-	c.refuseWrongSizes(source)
+	c.refuseMisread(table, source)
 	source.private = source.Reading != nil && analyze.Has[*analyze.Barrier](c.plan)
 	switch {
 	case len(source.Files) == 0:

@@ -64,7 +64,9 @@ func (f Footers) Schemas(ctx context.Context, store storage.Store, scope string,
 			return nil
 		}
 		err := parquetfile.Read(ctx, store, data.Location, func(reader *file.Reader) (err error) {
-			schemas[i], err = pqarrow.FromParquet(reader.MetaData().Schema, nil, nil)
+			if schemas[i], err = pqarrow.FromParquet(reader.MetaData().Schema, nil, nil); err == nil {
+				schemas[i] = withCalendar(schemas[i], reader.MetaData())
+			}
 			return err
 		})
 		if err != nil {

@@ -43,6 +43,9 @@ func (m *Metastore) vouch(ctx context.Context, rows *Rows) (err error) {
 	if rows.root.Scheme() == "file" {
 		rows.WrongSizes, err = checkFiles(ctx, rows.Store, rows.Files)
 	}
+	if err == nil {
+		rows.Misdated, err = m.findMisdated(ctx, rows)
+	}
 	if err != nil || rows.NestedNames == nil {
 		return err
 	}
@@ -51,6 +54,26 @@ func (m *Metastore) vouch(ctx context.Context, rows *Rows) (err error) {
 		err = rows.CheckMapped(rows.Files[i].Location, schemas[i])
 	}
 	return err
+}
+
+// findMisdated reads the footers of only the files whose statistics show very old values.
+func (m *Metastore) findMisdated(ctx context.Context, rows *Rows) (map[storage.Location][]string, error) {
+	var ancient []format.File
+	for _, file := range rows.Files {
+		if delta.AncientColumns(file) != nil {
+			ancient = append(ancient, file)
+		}
+	}
+	misdated := map[storage.Location][]string{}
+	schemas, err := m.scans.footers.Schemas(ctx, rows.Store, rows.Scope, ancient)
+	for i := 0; err == nil && i < len(ancient); i++ {
+		for _, column := range schemas[i].Fields() {
+			if format.InLegacyCalendar(column) && slices.Contains(delta.AncientColumns(ancient[i]), column.Name) {
+				misdated[ancient[i].Location] = append(misdated[ancient[i].Location], column.Name)
+			}
+		}
+	}
+	return misdated, err
 }
 
 // listedFrom is how many files of one folder make listing it faster than asking for each.

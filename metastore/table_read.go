@@ -73,6 +73,8 @@ type Rows struct {
 	Copies *cache.Cache
 	// WrongSizes holds the real size of files that were seen to have another than the table says. They must not be read.
 	WrongSizes map[storage.Location]int64
+	// Misdated holds the stored names of each file's columns that are in Spark's legacy calendar, with values that this changes.
+	Misdated map[storage.Location][]string
 	// WholeDigits bounds the digits before the point in some numeric columns of the files.
 	WholeDigits map[string]int
 	// Batches, if set, emits all rows each time that it is called.

@@ -26,6 +26,7 @@ type dataFile struct {
 	// appended is set if its commit is known to have read nothing.
 	appended    bool
 	wholeDigits map[string]int
+	ancient     []string
 	ranges      sync.Map
 	// fits is the fingerprint of a layout that has all the columns in the file's footer.
 	fits atomic.Value
@@ -181,7 +182,7 @@ func (s *Snapshot) apply(entry action) {
 	case entry.Add != nil:
 		s.added++
 		key, location := s.identify(entry.Add.Path)
-		file := &dataFile{add: *entry.Add, location: location, order: s.added, rows: countRecords(entry.Add.Stats)}
+		file := &dataFile{add: *entry.Add, location: location, order: s.added, rows: countRecords(entry.Add.Stats), ancient: ancientColumns(entry.Add.Stats)}
 		if s.statsBytes += int64(len(file.Stats)); s.managed && file.ours() {
 			file.wholeDigits = parseStats(entry.Add.Stats).wholeDigits()
 		}

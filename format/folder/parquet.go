@@ -103,6 +103,8 @@ func (r *Reading) misfit(file format.File, schema *arrow.Schema) (*Misfit, error
 		switch {
 		case err != nil:
 			return nil, err
+		case format.IsMisdated(stored):
+			return nil, format.Misdated(stored.Name, r.folder.Name(file.Location))
 		case i >= 0 && !fits(t, columns[i].Type) && r.Rescued == "":
 			return nil, errs.Invalidf("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH", "The column %s is %s, but the file %s stores it as %s.",
 				datatype.QuoteName(columns[i].Name), columns[i].Type.Upper(), r.folder.Name(file.Location), t.Upper())
