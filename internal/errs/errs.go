@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"syscall"
 )
 
 // Code is the broad kind of a failure.
@@ -29,6 +30,8 @@ const (
 	Unavailable
 	// OutcomeUnknown means that a change may or may not have been committed.
 	OutcomeUnknown
+	// Throttled means that the caller has asked for more than its share, and that nothing was done.
+	Throttled
 )
 
 const statusClientClosedRequest = 499
@@ -50,12 +53,16 @@ var codes = [...]struct {
 	Unavailable:     {"TEMPORARILY_UNAVAILABLE", http.StatusServiceUnavailable},
 	// Not 503, which clients retry by themselves.
 	OutcomeUnknown: {"UNKNOWN", http.StatusInternalServerError},
+	Throttled:      {"REQUEST_LIMIT_EXCEEDED", http.StatusTooManyRequests},
 }
 
 func (c Code) String() string { return codes[c].name }
 
 // Status is the HTTP status that describes c.
 func (c Code) Status() int { return codes[c].status }
+
+// Passing reports whether the same request may succeed shortly.
+func (c Code) Passing() bool { return c == Unavailable || c == Throttled }
 
 // Error is a failure that is safe to show to the caller.
 type Error struct {
@@ -109,6 +116,16 @@ func Limitf(format string, args ...any) *Error {
 	return New(TooLarge, "LIMIT_EXCEEDED", format, args...)
 }
 
+// Throttledf refuses a caller who is past a limit on its own load.
+func Throttledf(format string, args ...any) *Error {
+	return New(Throttled, "TOO_MANY_REQUESTS", format+" Try again shortly.", args...)
+}
+
+// Overloadedf refuses a caller because all together are past a limit.
+func Overloadedf(format string, args ...any) *Error {
+	return New(Unavailable, "SERVER_OVERLOADED", format+" Try again shortly.", args...)
+}
+
 // From returns the form of a non-nil err that a caller may see.
 func From(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
@@ -119,6 +136,9 @@ func From(err error) *Error {
 	}
 	if errors.Is(err, context.Canceled) {
 		return New(Canceled, "OPERATION_CANCELED", "The operation was canceled.").Because(err)
+	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return New(Unavailable, "DISK_FULL", "The server's disk is full.").Because(err)
 	}
 	return New(Internal, "INTERNAL_ERROR", "Tarn met an unexpected fault. The server's log has the details.").Because(err)
 }
