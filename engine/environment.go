@@ -18,7 +18,7 @@ import (
 func (x *execution) environment(ctx context.Context) *analyze.Environment {
 	return &analyze.Environment{
 		Namespace: x.Namespace, Zone: x.Zone(), Parameters: x.Parameters, Temporary: x.temporaryViews(),
-		Identity: x.call.Identity, RecipientProperty: x.call.RecipientProperty, Now: time.Now(),
+		Identity: x.call.Identity, RecipientProperty: x.call.RecipientProperty, Now: time.Now(), Canceled: ctx.Err,
 		OpenTable: func(name catalog.Name) (*analyze.Table, error) { return x.openTable(ctx, name) },
 		OpenFunction: func(name catalog.Name) (*analyze.Stored, error) {
 			function, err := x.call.ReadFunction(ctx, name)

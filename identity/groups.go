@@ -72,6 +72,9 @@ func join(draft *catalog.Draft, group, member *catalog.Principal, expires, now t
 	if Identities(draft.Snapshot, group, now)[member.ID] {
 		return errs.Invalidf("GROUP_CYCLE", "Adding %q to %q would make a group contain itself.", member.Name, group.Name)
 	}
+	if member.Kind == catalog.Group && depthThrough(draft.Snapshot, group, member, now) > maxGroupDepth {
+		return errs.Limitf("Groups may be nested at most %d deep. Adding %q to %q would pass that.", maxGroupDepth, member.Name, group.Name)
+	}
 	edited := without(member, group)
 	edited.Groups = append(edited.Groups, catalog.Membership{Group: group.ID, Expires: expires})
 	draft.Put(edited)

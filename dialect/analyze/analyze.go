@@ -7,6 +7,7 @@
 package analyze
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -70,6 +71,11 @@ type Environment struct {
 	Parameters map[string]*Literal
 	// Wanted, if set, gathers the first type that each untyped NULL is cast to. That types a prepared statement's parameters.
 	Wanted map[*Literal]datatype.Type
+	// Canceled, if set, ends the analysis once it returns an error.
+	Canceled func() error
+
+	// inherited is the statement's budget, inside a view or function.
+	inherited *budget
 }
 
 // Namespace is what completes a partial name.
@@ -94,6 +100,7 @@ type analyzer struct {
 	opened map[string]*Table
 	// streaming is not nil inside STREAM, and holds its options.
 	streaming map[string]string
+	used      *budget
 }
 
 // Query analyzes a query that was parsed from source.
@@ -103,7 +110,7 @@ func Query(source syntax.Source, query *syntax.Query, env *Environment) (_ Plan,
 }
 
 func newAnalyzer(env *Environment, source syntax.Source) *analyzer {
-	return &analyzer{Environment: env, source: source, opened: map[string]*Table{}}
+	return &analyzer{Environment: env, source: source, opened: map[string]*Table{}, used: cmp.Or(env.inherited, &budget{})}
 }
 
 // NewScan reads a whole table.

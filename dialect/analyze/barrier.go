@@ -13,6 +13,8 @@ const (
 	sameSQL   = "$0"
 	equalsSQL = "($0 = $1)"
 	existsSQL = "(EXISTS $0)"
+
+	nullSafeEqualsSQL = "($0 IS NOT DISTINCT FROM $1)"
 )
 
 func andSQL(width int) string { return "(" + placeholders(0, width, " and ") + ")" }

@@ -17,11 +17,18 @@ var bareFunctions = map[string]bool{"current_date": true, "current_timestamp": t
 func (a *analyzer) expr(node syntax.Expr, s *scope) Expr {
 	value := a.exprByKind(node, s)
 	// A name may stand for a call that was written elsewhere.
-	if call, ok := value.(*Call); ok {
-		if _, isName := node.(*syntax.Name); !isName || call.Written == nil {
-			call.Written = node
-		}
+	_, isName := node.(*syntax.Name)
+	if call, ok := value.(*Call); ok && (!isName || call.Written == nil) {
+		call.Written = node
 	}
+	terms := 1
+	if isName {
+		terms = size(value)
+	}
+	if t := value.Type(); t.IsNested() {
+		terms += typeSize(t, 0) / termWeight
+	}
+	a.spend(terms)
 	return value
 }
 

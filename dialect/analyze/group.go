@@ -10,15 +10,17 @@ import (
 
 // grouping resolves GROUP BY into a node that still lacks its input and aggregates.
 func (a *analyzer) grouping(node *syntax.GroupBy, items []Expr, window Expr, s *scope) *Group {
-	group := &Group{}
+	group, keys := &Group{}, newExprIndex(nil)
 	position := func(key Expr) int {
 		if key.Type().Contains(datatype.KindVariant) {
 			panic(errs.Invalidf("GROUP_EXPRESSION_TYPE_IS_NOT_ORDERABLE", "A VARIANT cannot be a key of GROUP BY."))
 		}
-		if indexOf(group.Keys, key) < 0 {
-			group.Keys = append(group.Keys, key)
+		if known := keys.find(key); known >= 0 {
+			return known
 		}
-		return indexOf(group.Keys, key)
+		keys.add(key)
+		group.Keys = keys.exprs
+		return len(group.Keys) - 1
 	}
 	if node == nil || node.All {
 		group.Sets = [][]int{nil}
@@ -52,10 +54,10 @@ func (a *analyzer) grouping(node *syntax.GroupBy, items []Expr, window Expr, s *
 
 // having resolves HAVING, in which an alias hides a column of the same name unless that is a key.
 func (a *analyzer) having(node syntax.Expr, group *Group, s *scope) Expr {
-	inner := *s
+	inner, keys := *s, newExprIndex(group.Keys)
 	inner.aliasesFirst = true
 	inner.aliases = slices.DeleteFunc(slices.Clone(s.aliases), func(alias binding) bool {
-		return slices.ContainsFunc(s.named(alias.name), func(b binding) bool { return indexOf(group.Keys, b.value) >= 0 })
+		return slices.ContainsFunc(s.named(alias.name), func(b binding) bool { return keys.find(b.value) >= 0 })
 	})
 	condition := a.boolean(node, &inner)
 	if hasClass(condition, Window) {
@@ -77,12 +79,13 @@ func (a *analyzer) aggregate(at syntax.Node, group *Group, b *block) {
 		group.Output = append(group.Output, column)
 	}
 	defer group.sortMapKeys()
+	keys, aggregates := newExprIndex(group.Keys), newExprIndex(group.Aggregates)
 	b.each(func(e *Expr) {
 		*e = rewrite(*e, func(part Expr) Expr {
 			if _, constant := part.(*Literal); constant {
 				return part
 			}
-			if position := indexOf(group.Keys, part); position >= 0 {
+			if position := keys.find(part); position >= 0 {
 				return group.Output[position]
 			}
 			call, ok := part.(*Call)
@@ -92,10 +95,12 @@ func (a *analyzer) aggregate(at syntax.Node, group *Group, b *block) {
 			if call.SQL == groupingSQL {
 				part = a.groupingOf(at, call, group)
 			}
-			if indexOf(group.Aggregates, part) < 0 {
-				group.Aggregates, group.Output = append(group.Aggregates, part), append(group.Output, columnFor("", part))
+			if known := aggregates.find(part); known >= 0 {
+				return group.Output[len(group.Keys)+known]
 			}
-			return group.Output[len(group.Keys)+indexOf(group.Aggregates, part)]
+			aggregates.add(part)
+			group.Aggregates, group.Output = aggregates.exprs, append(group.Output, columnFor("", part))
+			return group.Output[len(group.Output)-1]
 		})
 		node, _ := at.(*syntax.Select)
 		switch loose := firstUse(*e, ungrouped); {

@@ -23,7 +23,7 @@ var operators = []function{
 		inv.makeComparable()
 		return newCall(datatype.Boolean, "($0 "+inv.name+" $1)", ordered(inv.args[0]), ordered(inv.args[1]))
 	}},
-	{names: "<=> equal_null", infallible: true, params: "any any", build: comparison("($0 IS NOT DISTINCT FROM $1)")},
+	{names: "<=> equal_null", infallible: true, params: "any any", build: comparison(nullSafeEqualsSQL)},
 	{names: "between", params: "any any any", build: func(inv *invocation) Expr {
 		return once(inv.args, func(args ...Expr) Expr {
 			return inv.use("and", inv.use(">=", args[0], args[1]), inv.use("<=", args[0], args[2]))

@@ -10,6 +10,7 @@ import (
 )
 
 func (a *analyzer) query(q *syntax.Query, outer *scope) Plan {
+	a.spendQuery()
 	var definitions []*Definition
 	for _, cte := range q.With {
 		name := catalog.Fold(cte.Name)

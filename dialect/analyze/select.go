@@ -96,6 +96,7 @@ func (a *analyzer) selectItem(item syntax.SelectItem, s *scope, b *block) []bind
 	}
 	if star, ok := item.Expr.(*syntax.Star); ok && item.Alias == "" {
 		expanded := a.expand(star, s)
+		a.spend(len(expanded))
 		for i, column := range expanded {
 			expanded[i] = binding{name: column.name, value: column.value}
 		}
@@ -120,15 +121,15 @@ func (a *analyzer) project(node *syntax.Select, input Plan, names []binding, b *
 	for i, item := range b.items {
 		project.add(names[i].name, item)
 	}
-	inputs := columnSet(input.Columns())
+	inputs, items := columnSet(input.Columns()), newExprIndex(b.items)
 	for i, key := range b.order {
 		b.order[i].Expr = rewrite(key.Expr, func(part Expr) Expr {
-			if position := indexOf(b.items, part); position >= 0 {
+			if position := items.find(part); position >= 0 {
 				return project.Output[position]
 			}
 			return nil
 		})
-		if firstUse(b.order[i].Expr, inputs) == nil && !hasClass(key.Expr, Window) || indexOf(b.items, key.Expr) >= 0 {
+		if firstUse(b.order[i].Expr, inputs) == nil && !hasClass(key.Expr, Window) || items.find(key.Expr) >= 0 {
 			continue
 		}
 		if node.Distinct {

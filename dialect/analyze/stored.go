@@ -23,8 +23,9 @@ type Stored struct {
 
 // inside analyzes a body's text as it was meant when it was defined. Nothing of the query around it reaches in.
 func (a *analyzer) inside(stored *Stored, context catalog.Context, text string, work func(*analyzer)) {
+	a.spend(len(text) / termWeight)
 	env := *a.Environment
-	env.Parameters, env.Local = nil, nil
+	env.Parameters, env.Local, env.inherited = nil, nil, a.used
 	if context.Catalog != "" {
 		env.Namespace = Namespace{context.Catalog, context.Schema}
 	} else {

@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"tarn/internal/errs"
 )
 
 type tokenKind uint8
@@ -32,6 +34,17 @@ var symbols = strings.Fields(`<=> <> <= >= != == => -> || :: ( ) [ ] , . ; : + -
 type lexer struct {
 	source Source
 	offset int
+	// tokens counts those of the current statement.
+	tokens int
+}
+
+// maxTokens bounds the memory of a statement's tree, which can be a hundred times that of its text.
+const maxTokens = 2_500_000
+
+func (l *lexer) count(tokens int) {
+	if l.tokens += tokens; l.tokens > maxTokens {
+		panic(errs.Limitf("A statement may have at most %d words, values and symbols. Load that much data from a file.", maxTokens))
+	}
 }
 
 func (l *lexer) rest() string { return string(l.source[l.offset:]) }
@@ -61,7 +74,10 @@ func (l *lexer) next() token {
 		t.kind, t.text = tokenSymbol, l.symbol(first)
 		t.key = t.text
 	}
-	t.end = l.offset
+	if t.end = l.offset; t.key == ";" {
+		l.tokens = 0
+	}
+	l.count(1)
 	return t
 }
 

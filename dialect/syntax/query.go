@@ -66,6 +66,9 @@ func (p *parser) setOperations(left QueryBody, operand func() QueryBody, operato
 		}
 		all := p.acceptAny("ALL", "DISTINCT") == "ALL"
 		if chain, ok := left.(*SetOperation); ok && chain.Operator == operator && chain.All == all {
+			if operator == "EXCEPT" { // which, unlike the others, can only be computed in turn
+				p.descend()
+			}
 			chain.Inputs = append(chain.Inputs, operand())
 		} else {
 			p.descend()
@@ -172,7 +175,11 @@ func (p *parser) groupBy() *GroupBy {
 		for _, set := range sets {
 			for _, choice := range choices {
 				if len(choices) > 1 {
+					p.count(len(set))
 					set = slices.Clip(set)
+				}
+				if len(sets) > 1 {
+					p.count(len(choice))
 				}
 				product = append(product, append(set, choice...))
 			}
@@ -224,6 +231,7 @@ func (p *parser) spellOut(kind string, parts [][]Expr) [][]Expr {
 			extended = sets[len(sets)-1:]
 		}
 		for _, set := range extended {
+			p.count(len(set) + len(part))
 			sets = append(sets, slices.Concat(set, part))
 		}
 		p.limitGroupingSets(len(sets))

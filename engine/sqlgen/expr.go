@@ -19,6 +19,7 @@ const (
 	maxRepeatedLength = 400
 	maxExprLength     = 256 << 20
 	maxCalls          = 1_000_000
+	maxLiteralBytes   = 128 << 20
 )
 
 // A quoted name is matched so that a $ inside it is left alone.
@@ -32,7 +33,11 @@ func (g *generator) expr(e analyze.Expr) string {
 		}
 		return g.fence.around(g.name(e))
 	case *analyze.Literal:
-		return literal(e)
+		sql := literal(e)
+		if g.literalBytes += len(sql); g.literalBytes > maxLiteralBytes {
+			panic(errs.Limitf("A query's constants may take at most %d bytes once its aliases and parameters are expanded.", maxLiteralBytes))
+		}
+		return sql
 	case analyze.FieldName:
 		return analyze.PhysicalName(string(e))
 	case *analyze.Lambda:
@@ -56,7 +61,7 @@ func (g *generator) expr(e analyze.Expr) string {
 }
 
 func (g *generator) call(call *analyze.Call) string {
-	translation := call.SQL
+	translation := call.Translation()
 	if call.Private {
 		translation = concealed(translation)
 	}

@@ -20,9 +20,9 @@ type Source func(*analyze.Table) string
 type generator struct {
 	source Source
 	// names holds those of columns and definitions.
-	names map[any]string
-	calls int
-	fence fence
+	names               map[any]string
+	calls, literalBytes int
+	fence               fence
 }
 
 // Query writes plan. Its columns have exactly their declared types, and the given quoted names if any.
