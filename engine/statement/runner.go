@@ -9,14 +9,16 @@ import (
 	"tarn/catalog"
 	"tarn/engine"
 	"tarn/internal/errs"
+	"tarn/internal/load"
 	"tarn/metastore"
 )
 
 const (
 	// DefaultTimeout is how long a statement may take, unless the operator says otherwise.
 	DefaultTimeout = 2 * time.Hour
-	// maxUnfinished is for each author.
-	maxUnfinished = 1000
+	// These bound the statements that have not ended, and their text. One author gets a share of each.
+	maxUnfinished      = 4000
+	maxUnfinishedBytes = 256 << 20
 	// watchInterval is how soon a cancellation on another replica is noticed.
 	watchInterval = 250 * time.Millisecond
 	// announceAfter is when a statement enters the query history as running.
@@ -36,13 +38,24 @@ type Runner struct {
 
 	mu         sync.Mutex
 	unfinished map[string]*job
-	byAuthor   map[catalog.ID]int
+	byAuthor   map[catalog.ID]backlog
+	all        backlog
 	working    sync.WaitGroup
+}
+
+// backlog measures unfinished statements.
+type backlog struct{ count, bytes int }
+
+func (b backlog) plus(count, bytes int) backlog { return backlog{b.count + count, b.bytes + bytes} }
+
+// fits reports whether b stays within one of so many equal parts of the limits.
+func (b backlog) fits(parts int) bool {
+	return b.count <= maxUnfinished/parts && b.bytes <= maxUnfinishedBytes/parts
 }
 
 // NewRunner returns a runner in which no statement takes longer than timeout.
 func NewRunner(m *metastore.Metastore, e *engine.Engine, timeout time.Duration) *Runner {
-	r := &Runner{metastore: m, engine: e, timeout: timeout, unfinished: map[string]*job{}, byAuthor: map[catalog.ID]int{}}
+	r := &Runner{metastore: m, engine: e, timeout: timeout, unfinished: map[string]*job{}, byAuthor: map[catalog.ID]backlog{}}
 	r.life, r.end = context.WithCancelCause(context.Background())
 	r.working.Go(r.watch)
 	return r
@@ -60,16 +73,19 @@ func (r *Runner) Close() {
 func (r *Runner) start(j *job) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	author := j.call.Caller().ID
+	author, bytes := j.call.Caller().ID, len(j.SQL)
+	own, all := r.byAuthor[author].plus(1, bytes), r.all.plus(1, bytes)
 	switch {
 	case r.life.Err() != nil:
 		return errStopping
-	case r.byAuthor[author] >= maxUnfinished:
-		return errs.New(errs.Unavailable, "TOO_MANY_STATEMENTS", "%d of your statements are already waiting. Try again shortly.", maxUnfinished)
+	case !own.fits(load.Shares):
+		return errs.Throttledf("You may have %d unfinished statements, of %d bytes together.", maxUnfinished/load.Shares, maxUnfinishedBytes/load.Shares)
+	case !all.fits(1):
+		return errs.Overloadedf("The server takes %d unfinished statements, of %d bytes together.", maxUnfinished, maxUnfinishedBytes)
 	}
 	ctx, cancel := context.WithCancelCause(r.life)
 	j.cancel, r.unfinished[j.ID] = cancel, j
-	r.byAuthor[author]++
+	r.byAuthor[author], r.all = own, all
 	r.working.Go(func() {
 		defer close(j.done)
 		defer cancel(nil)
@@ -77,7 +93,8 @@ func (r *Runner) start(j *job) error {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		delete(r.unfinished, j.ID)
-		if r.byAuthor[author]--; r.byAuthor[author] == 0 {
+		r.byAuthor[author], r.all = r.byAuthor[author].plus(-1, -bytes), r.all.plus(-1, -bytes)
+		if r.byAuthor[author].count == 0 {
 			delete(r.byAuthor, author)
 		}
 	})
