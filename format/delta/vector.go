@@ -193,5 +193,28 @@ func (d deletions) decode(data []byte) (*roaring64.Bitmap, error) {
 	if int64(positions.GetCardinality()) != d.Cardinality {
 		return nil, errors.New("it does not hold as many rows as the log says")
 	}
-	return positions, nil
+	return positions, errs.Guard(func() error { return checkOrder(positions) })
+}
+
+// checkOrder walks a bitmap, since the library trusts its bytes, and its own Validate is quadratic and refuses Java's empty buckets.
+func checkOrder(positions *roaring64.Bitmap) error {
+	left, least, batch := positions.GetCardinality(), uint64(0), make([]uint64, 512)
+	if left > math.MaxInt32 {
+		return errors.New("it holds more rows than a file can")
+	}
+	for rows := positions.ManyIterator(); ; {
+		n := rows.NextMany(batch)
+		if uint64(n) > left || n == 0 && left > 0 {
+			return errors.New("it does not hold as many rows as it says")
+		}
+		if left -= uint64(n); n == 0 {
+			return nil
+		}
+		for _, position := range batch[:n] {
+			if position < least || position > math.MaxInt64 {
+				return errors.New("its rows are out of order")
+			}
+			least = position + 1
+		}
+	}
 }
