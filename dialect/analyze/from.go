@@ -80,6 +80,7 @@ func (a *analyzer) aliased(plan Plan, qualifier []string, alias syntax.Alias) (P
 	if alias.Name != "" {
 		plan, qualifier = a.renamed(plan, alias), []string{alias.Name}
 	}
+	a.spend(len(plan.Columns()))
 	return plan, bind(qualifier, plan.Columns())
 }
 
