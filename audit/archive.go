@@ -95,6 +95,13 @@ func (l *Log) describe(ctx context.Context, tx pgx.Tx, partition string, archive
 		return err
 	}
 	check := l.newChecker()
+	if l.keys.retired != nil { // their seals count only under a checkpoint
+		checkpoints, err := documents(ctx, l.pool, "audit_checkpoints")
+		if err != nil {
+			return err
+		}
+		check.checkpoints(checkpoints, nil)
+	}
 	check.archives(earlier)
 	check.Verification = Verification{}
 	archive.Spans, err = check.records(ctx, tx, partition)

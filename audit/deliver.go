@@ -28,7 +28,7 @@ const (
 func (l *Log) deliver(ctx context.Context, to Folder, withRecords bool) error {
 	var number int64
 	var seal []byte
-	sealOf := func() []byte { return l.keys.seal(fmt.Appendf(nil, "delivered %d to %s", number, to.Root)) }
+	sealOf := func() []byte { return l.keys.sealDelivery(number, to.Root.String()) }
 	err := l.pool.QueryRow(ctx, `SELECT checkpoint, seal FROM audit_deliveries WHERE folder = $1`, to.Root.String()).Scan(&number, &seal)
 	if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return err

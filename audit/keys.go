@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 
 	"github.com/go-jose/go-jose/v4"
 
@@ -16,10 +17,16 @@ import (
 type keys struct {
 	sealing []byte
 	signing ed25519.PrivateKey
+	// retired are those of earlier master keys, newest first.
+	retired []retiredKeys
 }
 
-func deriveKeys(master keyfile.Key) keys {
-	return keys{master.Derive("audit seals"), ed25519.NewKeyFromSeed(master.Derive("audit signatures"))}
+func deriveKeys(master keyfile.Key, retired ...RetiredKey) keys {
+	k := keys{sealing: master.Derive("audit seals"), signing: ed25519.NewKeyFromSeed(master.Derive("audit signatures"))}
+	for _, old := range retired {
+		k.retired = append(k.retired, retiredKeys{deriveKeys(old.Key), old})
+	}
+	return k
 }
 
 func (k keys) seal(hash []byte) []byte {
@@ -29,6 +36,10 @@ func (k keys) seal(hash []byte) []byte {
 }
 
 func (k keys) sealed(r *Record) bool { return hmac.Equal(r.Seal, k.seal(r.Hash)) }
+
+func (k keys) sealDelivery(checkpoint int64, folder string) []byte {
+	return k.seal(fmt.Appendf(nil, "delivered %d to %s", checkpoint, folder))
+}
 
 // sign returns a document as a compact JWS.
 func (k keys) sign(document any) (string, error) {
@@ -47,8 +58,16 @@ func (k keys) sign(document any) (string, error) {
 	return signed.CompactSerialize()
 }
 
-// open reads what sign returned, if the signature holds.
+// open reads what sign returned, if the signature is this key's or a retired one's.
 func (k keys) open(signed string, document any) error {
+	err := k.openOwn(signed, document)
+	for i := 0; err != nil && i < len(k.retired); i++ {
+		err = k.retired[i].openOwn(signed, document)
+	}
+	return err
+}
+
+func (k keys) openOwn(signed string, document any) error {
 	parsed, err := jose.ParseSignedCompact(signed, []jose.SignatureAlgorithm{jose.EdDSA})
 	if err != nil {
 		return err

@@ -34,8 +34,8 @@ type Log struct {
 }
 
 // NewLog returns the log in a migrated database.
-func NewLog(pool *pgxpool.Pool, key keyfile.Key, home Folder) *Log {
-	l := &Log{pool: pool, keys: deriveKeys(key), home: home, now: time.Now}
+func NewLog(pool *pgxpool.Pool, key keyfile.Key, home Folder, retired ...RetiredKey) *Log {
+	l := &Log{pool: pool, keys: deriveKeys(key, retired...), home: home, now: time.Now}
 	stream := l.NewStream()
 	l.groups = batch.NewQueue(maxGroup, func(group [][]Event) (struct{}, error) {
 		ctx, cancel := context.WithTimeout(context.Background(), postgres.Timeout)

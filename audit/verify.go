@@ -56,6 +56,7 @@ func (l *Log) Verify(ctx context.Context, delivery *Folder) (Verification, error
 			return err
 		}
 		archives = check.archives(archived)
+		check.retirements(checkpoints, archived)
 		_, err = check.records(ctx, tx, "audit_events")
 		return err
 	})
@@ -194,7 +195,7 @@ func (c *checker) advance(span Span) (follows bool) {
 func (c *checker) records(ctx context.Context, db querier, table string) (spans []Span, _ error) {
 	var last Record
 	endStream := func() {
-		if last.Stream != "" && !c.keys.sealed(&last) {
+		if last.Stream != "" && !c.sealed(&last) {
 			c.report("record %s ends its stream without a seal: it was forged, or those after it were removed", last.ID())
 		}
 	}

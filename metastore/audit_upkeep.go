@@ -24,7 +24,7 @@ type AuditConfig struct {
 func (m *Metastore) openAudit(ctx context.Context) error {
 	home := m.config.StorageRoot.Child("audit")
 	files, err := m.storeFor(ctx, nil, home)
-	m.log = audit.NewLog(m.config.Pool, m.config.Key, audit.Folder{Store: files, Root: home})
+	m.log = m.newAuditLog(audit.Folder{Store: files, Root: home})
 	m.changeLog = m.log.NewStream()
 	return err
 }

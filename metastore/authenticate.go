@@ -27,7 +27,7 @@ type authenticator struct {
 }
 
 func (m *Metastore) openAuthenticator(context.Context) (err error) {
-	m.authenticator.sessions.Key = m.config.Key.Derive("sessions")
+	m.authenticator.sessions.Key = m.config.Key.Derive(sessionsPurpose)
 	m.authenticator.strangers.limit = rate.NewLimiter(strangerRate, strangerBurst)
 	m.authenticator.providers, err = identity.NewProviders(m.config.Identity.Issuers)
 	return err
@@ -61,7 +61,7 @@ func (m *Metastore) Enter(request Request) (*Call, error) {
 	var err error
 	switch {
 	case request.Token.IsSession():
-		request.credential, err = m.authenticator.sessions.Verify(request.Token)
+		request.credential, err = m.verifySession(request.Token)
 	case request.Token.IsJWT():
 		request.credential, err = m.authenticator.providers.Verify(request.Token, time.Now())
 	default:
@@ -71,6 +71,20 @@ func (m *Metastore) Enter(request Request) (*Call, error) {
 		return nil, m.turnAway(request, nil, err)
 	}
 	return m.admit(request)
+}
+
+const sessionsPurpose = "sessions"
+
+func (m *Metastore) verifySession(token identity.Secret) (credential identity.Credential, err error) {
+	if m.retired == nil {
+		return m.authenticator.sessions.Verify(token)
+	}
+	for key := range m.honoredKeys(sessionsPurpose) {
+		if credential, err = (identity.Sessions{Key: key}).Verify(token); err == nil {
+			break
+		}
+	}
+	return credential, err
 }
 
 func (m *Metastore) admit(request Request) (*Call, error) {

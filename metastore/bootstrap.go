@@ -2,11 +2,8 @@ package metastore
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"strings"
 	"time"
 
 	"tarn/audit"
@@ -19,8 +16,6 @@ import (
 const (
 	adminName   = "admin"
 	builtinName = "System user"
-	// The metastore keeps the fingerprint of its key under this property.
-	keyProperty = "key_fingerprint"
 )
 
 // bootstrap creates whatever the catalog lacks of its built-in parts, and checks that this replica has
@@ -38,7 +33,7 @@ func (m *Metastore) bootstrap(ctx context.Context) error {
 		if first {
 			err = m.createMetastore(ctx, files, draft, stamp)
 		} else {
-			err = m.checkSharedSettings(ctx, files, draft.Root())
+			err = m.checkSharedSettings(ctx, files, draft.Snapshot)
 		}
 		if err != nil {
 			return err
@@ -64,28 +59,16 @@ func (m *Metastore) createMetastore(ctx context.Context, files storage.Store, dr
 		ID: catalog.NewID(), Kind: catalog.Metastore, Owner: catalog.MetastoreAdmins, Created: stamp, Updated: stamp,
 	}
 	draft.PutWithBody(root, &catalog.Body{Properties: map[string]string{keyProperty: m.config.Key.Fingerprint()}})
-	if err := files.Put(ctx, m.rootMarker(root.ID), strings.NewReader(""), storage.IfAbsent); err != nil {
-		return fmt.Errorf("write to the storage root: %w", err)
-	}
-	return nil
+	return m.markRoot(ctx, files, root.ID)
 }
 
-// rootMarker is an empty file that ties a storage root to a metastore.
-func (m *Metastore) rootMarker(metastore catalog.ID) storage.Location {
-	return m.config.StorageRoot.Child("metastore-" + string(metastore))
-}
-
-func (m *Metastore) checkSharedSettings(ctx context.Context, files storage.Store, root *catalog.Object) error {
-	body, err := m.body(ctx, root)
-	if err != nil {
+func (m *Metastore) checkSharedSettings(ctx context.Context, files storage.Store, snapshot *catalog.Snapshot) error {
+	if _, err := m.checkKey(ctx, snapshot.Root()); err != nil {
 		return err
 	}
-	if body.Properties[keyProperty] != m.config.Key.Fingerprint() {
-		return errors.New("the key is not the one that this database was created with: pass the same --key-file to every replica")
-	}
-	_, err = storage.ReadFile(ctx, files, m.rootMarker(root.ID))
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s does not hold this database's tables: pass the same --storage-root to every replica", m.config.StorageRoot)
+	moved, err := m.checkRoot(ctx, files, snapshot)
+	if err == nil && moved {
+		err = m.markRoot(ctx, files, snapshot.Root().ID)
 	}
 	return err
 }

@@ -34,6 +34,8 @@ type Config struct {
 	SaveAdminToken func(identity.Secret) error
 	// NewAdminToken issues another such token, for an operator who is locked out.
 	NewAdminToken bool
+	// OnOutdated, unless it is nil, is told when this replica can no longer serve, and must be started again.
+	OnOutdated func(error)
 	// UndropWindow is how long a dropped table can be restored. Zero means the default.
 	UndropWindow time.Duration
 	// HistoryRetention is how long a statement stays in the query history. Zero means the default.
@@ -49,6 +51,7 @@ type Config struct {
 // Metastore is one replica's door.
 type Metastore struct {
 	config  Config
+	retired []retiredKey
 	store   *store.Store
 	log     *audit.Log
 	changes *batch.Queue[*pendingChange, struct{}]
@@ -73,10 +76,10 @@ type Metastore struct {
 
 // Open returns the metastore in a migrated database, and creates it at first use.
 func Open(ctx context.Context, config Config) (*Metastore, error) {
-	m := &Metastore{config: config, store: store.New(config.Pool)}
+	m := &Metastore{config: config, store: store.New(config.Pool, config.OnOutdated)}
 	m.changes = batch.NewQueue(maxBatch, m.commitBatch)
 	for _, step := range []func(context.Context) error{
-		m.openStores, m.openAudit, m.openAuthenticator, m.openScans, m.openSources, m.openIceberg, m.openStatements, m.bootstrap, m.publishAll, m.joinReplicas, m.startBackground,
+		m.openKeys, m.openStores, m.openAudit, m.openAuthenticator, m.openScans, m.openSources, m.openIceberg, m.openStatements, m.bootstrap, m.publishAll, m.joinReplicas, m.startBackground,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

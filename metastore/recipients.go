@@ -167,9 +167,11 @@ func (c *Call) IssueRecipientToken(name catalog.Name, expires time.Time) (profil
 	return profile, err
 }
 
+const activationPurpose = "activation links"
+
 // activationCode is never stored, so the database alone gives nobody a token.
-func (m *Metastore) activationCode(token catalog.ID) string {
-	mac := hmac.New(sha256.New, m.config.Key.Derive("activation links"))
+func activationCode(key []byte, token catalog.ID) string {
+	mac := hmac.New(sha256.New, key)
 	mac.Write([]byte(token))
 	return fmt.Sprintf("%s_%s", token, hex.EncodeToString(mac.Sum(nil)[:16]))
 }
@@ -180,14 +182,15 @@ func (c *Call) ActivationLink(recipient Info, token catalog.RecipientToken) stri
 	if token.Hash != "" || !catalog.Live(token.Expires, c.now) || !c.subject.Manages(recipient.Object) {
 		return ""
 	}
-	return c.request.BaseURL + ActivationPath + c.m.activationCode(token.ID)
+	return c.request.BaseURL + ActivationPath + activationCode(c.m.config.Key.Derive(activationPurpose), token.ID)
 }
 
 // pendingToken returns the token of an activation link that still works.
 func (m *Metastore) pendingToken(snapshot *catalog.Snapshot, code, address string) (*catalog.Object, catalog.ID, error) {
 	gone := errs.New(errs.NotFound, "ACTIVATION_LINK_NOT_FOUND", "This activation link does not exist, has been used, or has expired. Ask for a new one.")
 	id, _, _ := strings.Cut(code, "_")
-	if !hmac.Equal([]byte(code), []byte(m.activationCode(catalog.ID(id)))) {
+	signed := func(key []byte) bool { return hmac.Equal([]byte(code), []byte(activationCode(key, catalog.ID(id)))) }
+	if !slices.ContainsFunc(slices.Collect(m.honoredKeys(activationPurpose)), signed) {
 		return nil, "", gone
 	}
 	recipient, token, err := identity.AdmitRecipient(snapshot, id, address, time.Now())

@@ -96,15 +96,16 @@ func (m *Metastore) sealer(purpose string, boundTo []byte) func(value any, expir
 
 // unseal reports whether text is a sealed value that has not expired.
 func (m *Metastore) unseal(purpose string, boundTo []byte, text string, value any) bool {
-	aead, keyErr := chacha20poly1305.NewX(m.config.Key.Derive(purpose))
 	sealed, err := base64.RawURLEncoding.Strict().DecodeString(text)
-	if keyErr != nil || err != nil || len(sealed) < aead.NonceSize() {
+	if err != nil || len(sealed) < chacha20poly1305.NonceSizeX {
 		return false
 	}
-	plain, err := aead.Open(nil, sealed[:aead.NonceSize()], sealed[aead.NonceSize():], boundTo)
-	if err != nil {
-		return false
+	for key := range m.honoredKeys(purpose) {
+		aead, _ := chacha20poly1305.NewX(key) // the key has a valid length
+		if plain, err := aead.Open(nil, sealed[:aead.NonceSize()], sealed[aead.NonceSize():], boundTo); err == nil {
+			end := len(plain) - expiryBytes
+			return time.Now().UnixMilli() < int64(binary.BigEndian.Uint64(plain[end:])) && json.Unmarshal(plain[:end], value) == nil
+		}
 	}
-	end := len(plain) - expiryBytes
-	return time.Now().UnixMilli() < int64(binary.BigEndian.Uint64(plain[end:])) && json.Unmarshal(plain[:end], value) == nil
+	return false
 }

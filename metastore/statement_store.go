@@ -2,7 +2,6 @@ package metastore
 
 import (
 	"context"
-	"crypto/aes"
 	"crypto/cipher"
 	"fmt"
 	"slices"
@@ -83,12 +82,14 @@ func (m *Metastore) exec(ctx context.Context, sql string, args ...any) (bool, er
 }
 
 // sealer encrypts what belongs to one statement or session. Each has a key of its own.
-type sealer struct{ aead cipher.AEAD }
+type sealer struct {
+	aead    cipher.AEAD
+	purpose string
+	retired []retiredKey
+}
 
 func (m *Metastore) sealerFor(id string) sealer {
-	block, _ := aes.NewCipher(m.config.Key.Derive("sql " + id)) // the key has a valid length
-	aead, _ := cipher.NewGCMWithRandomNonce(block)              // and the cipher is AES
-	return sealer{aead}
+	return sealer{m.config.Key.Cipher("sql " + id), "sql " + id, m.retired}
 }
 
 // seal binds content to the name of its part, so that no part can stand in for another.
@@ -96,7 +97,14 @@ func (s sealer) seal(part string, content []byte) []byte {
 	return s.aead.Seal(nil, nil, content, []byte(part))
 }
 
-// unseal overwrites sealed.
+// unseal may overwrite sealed.
 func (s sealer) unseal(part string, sealed []byte) ([]byte, error) {
-	return s.aead.Open(sealed[:0], nil, sealed, []byte(part))
+	if s.retired == nil {
+		return s.aead.Open(sealed[:0], nil, sealed, []byte(part))
+	}
+	opened, err := s.aead.Open(nil, nil, sealed, []byte(part))
+	for i := 0; err != nil && i < len(s.retired); i++ {
+		opened, err = s.retired[i].key().Cipher(s.purpose).Open(nil, nil, sealed, []byte(part))
+	}
+	return opened, err
 }

@@ -2,7 +2,6 @@ package metastore
 
 import (
 	"context"
-	"crypto/aes"
 	"crypto/cipher"
 	"fmt"
 	"time"
@@ -16,7 +15,10 @@ import (
 	"tarn/storage/remote"
 )
 
-const cachedClients = 1000
+const (
+	cachedClients  = 1000
+	secretsPurpose = "storage credentials"
+)
 
 // StorageConfig says which storage this replica may open.
 type StorageConfig struct {
@@ -40,14 +42,10 @@ type stores struct {
 	secrets cipher.AEAD
 }
 
-func (m *Metastore) openStores(ctx context.Context) error {
+func (m *Metastore) openStores(ctx context.Context) (err error) {
 	m.stores.clients = otter.Must(&otter.Options[catalog.ID, *remote.Client]{MaximumSize: cachedClients})
-	block, err := aes.NewCipher(m.config.Key.Derive("storage credentials"))
-	if err != nil {
-		return err
-	}
-	if m.stores.secrets, err = cipher.NewGCMWithRandomNonce(block); err != nil || m.config.StorageRoot.Scheme() == "file" {
-		return err
+	if m.stores.secrets = m.config.Key.Cipher(secretsPurpose); m.config.StorageRoot.Scheme() == "file" {
+		return nil
 	}
 	if m.stores.root, err = remote.Connect(ctx, m.config.Storage.RootCredential); err != nil {
 		return fmt.Errorf("open the storage root: %w: %w", err, errs.From(err).Cause)

@@ -34,7 +34,7 @@ func webhookAction(verb, name string, params ...string) action {
 
 // webhookKey is derived, so that the database holds no secret.
 func (m *Metastore) webhookKey(id catalog.ID) []byte {
-	return m.config.Key.Derive("webhook " + string(id))
+	return m.keyOfWebhook(id).Derive("webhook " + string(id))
 }
 
 // CreateWebhook adds a webhook, for an admin, and returns the secret that checks its signatures.

@@ -11,12 +11,35 @@ import (
 	"github.com/golang-migrate/migrate/v4"
 	pgxmigrate "github.com/golang-migrate/migrate/v4/database/pgx/v5"
 	"github.com/golang-migrate/migrate/v4/source/iofs"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
 //go:embed *.sql
 var scripts embed.FS
+
+const undefinedTable = "42P01"
+
+var errTooNew = errors.New("the database was migrated by a newer Tarn: run that version, or restore a backup from before the upgrade")
+
+// Pending counts the migrations that Apply would run. Fresh means that none has ever run.
+func Pending(ctx context.Context, pool *pgxpool.Pool) (pending int, fresh bool, _ error) {
+	all, err := scripts.ReadDir(".")
+	if err != nil {
+		return 0, false, err
+	}
+	var version int
+	err = pool.QueryRow(ctx, `SELECT version FROM schema_migrations`).Scan(&version)
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); errors.Is(err, pgx.ErrNoRows) || ok && refusal.Code == undefinedTable {
+		return len(all), true, nil
+	}
+	if version > len(all) {
+		err = errTooNew
+	}
+	return len(all) - version, false, err
+}
 
 // Apply brings the schema up to date. An advisory lock lets replicas call it together.
 func Apply(pool *pgxpool.Pool) (err error) {
@@ -38,7 +61,7 @@ func Apply(pool *pgxpool.Pool) (err error) {
 	}()
 	switch err := migrator.Up(); {
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("the database was written by a newer Tarn: %w", err)
+		return errTooNew
 	case err != nil && !errors.Is(err, migrate.ErrNoChange):
 		return fmt.Errorf("migrate the database: %w", err)
 	}

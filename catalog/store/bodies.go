@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
@@ -88,8 +87,8 @@ func (s *Store) loadBodies(ctx context.Context, revisions []catalog.ID) (map[cat
 			continue
 		}
 		body := new(catalog.Body)
-		if err := json.Unmarshal(document, body); err != nil {
-			return nil, fmt.Errorf("decode body %s: %w", revision, err)
+		if err := decode(document, body); err != nil {
+			return nil, errUnreadable(fmt.Errorf("decode body %s: %w", revision, err))
 		}
 		loaded[revision] = body
 		s.bodies.Set(revision, cachedBody{body, len(document)})

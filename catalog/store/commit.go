@@ -90,7 +90,7 @@ func (s *Store) lock(ctx context.Context) (pgx.Tx, head, error) {
 	if err != nil {
 		return nil, locked, err
 	}
-	if err := tx.QueryRow(ctx, selectHead+` FOR UPDATE`).Scan(&locked.version, &locked.batch); err != nil {
+	if locked, err = s.scanHead(tx.QueryRow(ctx, selectHead+` FOR UPDATE`)); err != nil {
 		return nil, locked, errors.Join(err, tx.Rollback(ctx))
 	}
 	return tx, locked, nil

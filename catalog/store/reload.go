@@ -20,7 +20,7 @@ func (s *Store) reload(ctx context.Context) (*state, error) {
 	var records []catalog.Record
 	options := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
 	err := pgx.BeginTxFunc(ctx, s.pool, options, func(tx pgx.Tx) (err error) {
-		if err = tx.QueryRow(ctx, selectHead).Scan(&loaded.version, &loaded.batch); err == nil {
+		if loaded.head, err = s.scanHead(tx.QueryRow(ctx, selectHead)); err == nil {
 			records, err = readRecords(ctx, tx)
 		}
 		return err

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"tarn/catalog"
@@ -34,6 +35,8 @@ type Store struct {
 	advancing    sync.Mutex
 	current      atomic.Pointer[state]
 	reloads      atomic.Int64
+	era          atomic.Int64
+	onOutdated   func(error)
 }
 
 // head identifies a version of the catalog.
@@ -54,9 +57,9 @@ type change struct {
 	Document json.RawMessage `json:"document,omitempty"`
 }
 
-// New returns a store on a migrated database.
-func New(pool *pgxpool.Pool) *Store {
-	s := &Store{pool: pool, bodies: newBodyCache()}
+// New returns a store on a migrated database. It calls onOutdated, unless that is nil, whenever it answers [ErrOutdated].
+func New(pool *pgxpool.Pool, onOutdated func(error)) *Store {
+	s := &Store{pool: pool, onOutdated: onOutdated, bodies: newBodyCache()}
 	s.current.Store(&state{head: head{version: -1}})
 	s.checks = batch.NewQueue(math.MaxInt, s.check)
 	s.fetches = batch.NewQueue(sharedFetch, func(revisions []catalog.ID) (bodyDocuments, error) {
@@ -81,18 +84,26 @@ func (s *Store) Epoch() int64 { return s.reloads.Load() }
 func (s *Store) check([]struct{}) (*state, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), postgres.Timeout)
 	defer cancel()
-	var latest head
-	if err := s.pool.QueryRow(ctx, selectHead).Scan(&latest.version, &latest.batch); err != nil {
+	latest, err := s.scanHead(s.pool.QueryRow(ctx, selectHead))
+	if err != nil {
 		// After a restart of Postgres the other idle connections are dead too.
 		s.pool.Reset()
-		if err := s.pool.QueryRow(ctx, selectHead).Scan(&latest.version, &latest.batch); err != nil {
+		if latest, err = s.scanHead(s.pool.QueryRow(ctx, selectHead)); err != nil {
 			return nil, err
 		}
 	}
 	return s.reach(latest)
 }
 
-const selectHead = `SELECT version, batch_id::text FROM catalog_head`
+const selectHead = `SELECT version, batch_id::text, era FROM catalog_head`
+
+func (s *Store) scanHead(row pgx.Row) (latest head, _ error) {
+	var era int64
+	if err := row.Scan(&latest.version, &latest.batch, &era); err != nil {
+		return latest, err
+	}
+	return latest, s.requireEra(era)
+}
 
 // reach returns a state that is at least as new as target.
 func (s *Store) reach(target head) (*state, error) {
@@ -167,10 +178,10 @@ func (c change) apply(draft *catalog.Draft) error {
 func (c change) record() (catalog.Record, error) {
 	record, err := catalog.NewRecord(c.Type)
 	if err == nil {
-		err = json.Unmarshal(c.Document, record)
+		err = decode(c.Document, record)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("decode record %s: %w", c.ID, err)
+		return nil, errUnreadable(fmt.Errorf("decode record %s: %w", c.ID, err))
 	}
 	return catalog.Pack(record), nil
 }

@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"tarn/internal/keyfile"
 	"tarn/internal/postgres"
+	"tarn/metastore"
+	"tarn/migrations"
 )
 
 const (
@@ -28,7 +30,7 @@ func doctorCommand() *cobra.Command {
 			for _, check := range []struct {
 				name string
 				run  func(context.Context) (string, error)
-			}{{"database", o.checkDatabase}, {"master key", o.checkKey}, {"disk", o.checkDisk}, {"network", o.checkNetwork}} {
+			}{{"settings", o.checkSettings}, {"database", o.checkDatabase}, {"master key", o.checkKey}, {"disk", o.checkDisk}, {"network", o.checkNetwork}} {
 				finding, err := check.run(cmd.Context())
 				verdict := "ok"
 				if err != nil {
@@ -43,10 +45,18 @@ func doctorCommand() *cobra.Command {
 		})
 }
 
+func (o *serveOptions) checkSettings(context.Context) (string, error) {
+	config, _, err := o.configure()
+	return fmt.Sprint("the storage root is ", config.StorageRoot), errors.Join(err, o.telemetry.startLog())
+}
+
 func (o *serveOptions) checkDatabase(ctx context.Context) (string, error) {
 	if o.databaseURL == "" {
-		programs, err := postgres.ProgramsFor(ctx, o.privateDatabase())
-		return "a private one, run from " + programs, err
+		plan, err := postgres.PlanFor(ctx, o.privateDatabase())
+		if plan.Stored != 0 && plan.Stored != plan.Major {
+			return fmt.Sprintf("the next start will upgrade it from PostgreSQL %d to %d", plan.Stored, plan.Major), err
+		}
+		return "a private one, run from " + plan.Programs, err
 	}
 	pool, err := postgres.Connect(ctx, o.databaseURL)
 	if err != nil {
@@ -66,21 +76,36 @@ func (o *serveOptions) checkDatabase(ctx context.Context) (string, error) {
 	case skew > maxClockSkew+took:
 		return "", fmt.Errorf("its clock and this machine's are %s apart", skew.Round(time.Second))
 	default:
-		return fmt.Sprintf("PostgreSQL %s answers in %s", version, took.Round(100*time.Microsecond)), nil
+		finding, err := o.checkMetastore(ctx, pool)
+		return fmt.Sprintf("PostgreSQL %s answers in %s, and %s", version, took.Round(100*time.Microsecond), finding), err
 	}
+}
+
+func (o *serveOptions) checkMetastore(ctx context.Context, pool *pgxpool.Pool) (string, error) {
+	pending, _, err := migrations.Pending(ctx, pool)
+	if err != nil || pending > 0 {
+		return fmt.Sprintf("the next start will run %d migrations", pending), err
+	}
+	config, _, err := o.configure()
+	if err != nil {
+		return "", err
+	}
+	config.Pool = pool
+	if config.Key, err = o.readKey(); err != nil {
+		return "", err
+	}
+	return "matches the key and the storage root", metastore.Check(ctx, config)
 }
 
 func (o *serveOptions) checkKey(context.Context) (string, error) {
 	info, err := os.Stat(o.keyPath())
-	switch {
-	case errors.Is(err, os.ErrNotExist):
-		return "the first start will create " + o.keyPath(), nil
-	case err != nil:
-		return "", err
-	case info.Mode()&0o007 != 0:
+	switch _, unused := os.Stat(o.privateDatabase()); {
+	case errors.Is(err, os.ErrNotExist) && unused != nil:
+		return "a first start will create " + o.keyPath(), nil
+	case err == nil && info.Mode()&0o007 != 0:
 		return "", fmt.Errorf("every user can open it: chmod 600 %s", o.keyPath())
 	}
-	_, err = keyfile.Load(o.keyPath())
+	_, err = o.readKey()
 	return o.keyPath(), err
 }
 
@@ -102,10 +127,15 @@ func (o *serveOptions) checkNetwork(context.Context) (string, error) {
 	if err := o.network.load(); err != nil {
 		return "", err
 	}
+	if o.flight.listen != "" {
+		if _, err := o.network.resolve("--flight-listen", o.flight.listen); err != nil {
+			return "", err
+		}
+	}
 	if _, err := o.network.resolve("--listen", o.listen); err != nil || o.network.secure == nil {
 		return o.listen + " in the clear, for this machine and trusted proxies", err
 	}
-	expires := o.network.secure.Certificates[0].Leaf.NotAfter
+	expires := o.network.certificate.current.Load().Leaf.NotAfter
 	finding := fmt.Sprintf("the certificate for %s ends on %s", o.listen, expires.Format(time.DateOnly))
 	if time.Until(expires) < minCertificate {
 		return "", errors.New(finding)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"google.golang.org/grpc"
 
 	"tarn/engine"
 	"tarn/engine/statement"
@@ -26,12 +27,12 @@ func (o *flightOptions) bind(flags *pflag.FlagSet) {
 
 // serve starts Flight SQL, if it is wanted. Stop lets running calls finish for a while.
 func (o *flightOptions) serve(
-	ctx context.Context, m *metastore.Metastore, e *engine.Engine, runner *statement.Runner, network *networkOptions,
+	ctx context.Context, m *metastore.Metastore, e *engine.Engine, runner *statement.Runner, network *networkOptions, observe grpc.ServerOption,
 ) (stop func(), _ error) {
 	if o.listen == "" {
 		return func() {}, nil
 	}
-	server, err := flight.New(m, e, runner, network.secure, network.trusted)
+	server, err := flight.New(m, e, runner, network.secure, network.trusted, observe)
 	if err != nil {
 		return nil, err
 	}

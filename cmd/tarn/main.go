@@ -33,7 +33,7 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	root := group("tarn", "Tarn governs tables: who may see them, and who did.",
-		serveCommand(), doctorCommand(), backupCommand(), restoreCommand(),
+		serveCommand(), doctorCommand(), backupCommand(), restoreCommand(), rotateKeyCommand(),
 		demoCommand(), sqlCommand(), loadCommand(), auditCommand(), webhookCommand(), lineageCommand(), classifyCommand(),
 		connectCommand(), importCommand(), monitorCommand(),
 		jobCommand(), bundleCommand(), pipelineCommand(),

@@ -13,14 +13,13 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"tarn/catalog/store"
 	"tarn/engine"
 	"tarn/engine/statement"
 	"tarn/identity"
-	"tarn/internal/keyfile"
 	"tarn/metastore"
 	"tarn/migrations"
 	"tarn/monitor"
@@ -32,7 +31,6 @@ import (
 
 const (
 	adminTokenFile = "admin.token"
-	drainTimeout   = 10 * time.Second
 	minMemoryCap   = 256 << 20
 )
 
@@ -82,12 +80,12 @@ func serveCommand() *cobra.Command {
 
 // serve runs a server until ctx ends. It calls ready once requests are being answered.
 func (o *serveOptions) serve(ctx context.Context, ready func(url string) error) (err error) {
-	if o.statementTimeout <= 0 || o.historyRetention <= 0 {
-		return errors.New("--statement-timeout and --query-history-retention must be longer than 0s")
+	config, dataDirs, err := o.configure()
+	if err != nil {
+		return err
 	}
-	if o.upkeepInterval < 0 {
-		return errors.New("--upkeep-interval cannot be negative")
-	}
+	ctx, config.OnOutdated = context.WithCancelCause(ctx)
+	defer config.OnOutdated(nil)
 	go paceCollector(ctx)
 	if err := errors.Join(o.telemetry.startLog(), o.network.load()); err != nil {
 		return err
@@ -111,13 +109,15 @@ func (o *serveOptions) serve(ctx context.Context, ready func(url string) error) 
 		return err
 	}
 	defer closeDatabase()
-	handler, stop, err := o.assemble(ctx, pool)
+	config.Pool = pool
+	handler, stop, err := o.assemble(ctx, config, dataDirs)
 	if err != nil {
 		return err
 	}
 	defer stop()
 
-	web := &http.Server{Handler: o.network.trusted.Handler(o.flight.advertise(handler)), ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
+	handler = announceDrain(ctx, o.network.trusted.Handler(o.flight.advertise(handler)))
+	web := &http.Server{Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
 	defer web.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
@@ -129,31 +129,41 @@ func (o *serveOptions) serve(ctx context.Context, ready func(url string) error) 
 		return err
 	case <-ctx.Done():
 	}
-	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
-	defer cancel()
-	if web.Shutdown(drain) != nil {
-		slog.Warn("Canceling the requests that are still running")
+	o.network.drain(ctx, web, listener.Addr())
+	if errors.Is(context.Cause(ctx), store.ErrOutdated) {
+		return store.ErrOutdated
 	}
 	return nil
 }
 
-// assemble builds everything above the database.
-func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool) (_ http.Handler, stop func(), err error) {
-	config := metastore.Config{
-		Pool: pool, UndropWindow: o.undropWindow, HistoryRetention: o.historyRetention,
+// configure checks the settings, and returns the local folders that queries may read. It leaves out the database and the key.
+func (o *serveOptions) configure() (config metastore.Config, dataDirs []string, err error) {
+	if o.statementTimeout <= 0 || o.historyRetention <= 0 {
+		return config, nil, errors.New("--statement-timeout and --query-history-retention must be longer than 0s")
+	}
+	if o.upkeepInterval < 0 {
+		return config, nil, errors.New("--upkeep-interval cannot be negative")
+	}
+	if o.dataDir, err = filepath.Abs(o.dataDir); err != nil {
+		return config, nil, err
+	}
+	config = metastore.Config{
+		UndropWindow: o.undropWindow, HistoryRetention: o.historyRetention,
 		NewAdminToken: o.newAdminToken, SaveAdminToken: o.saveAdminToken,
 		Upkeep: metastore.UpkeepConfig{Interval: o.upkeepInterval, StatementTimeout: o.statementTimeout},
 	}
-	keyFile := o.keyPath()
-	storageDirs, storageErr := o.storage.configure(&config, o.dataDir, keyFile)
+	storageDirs, storageErr := o.storage.configure(&config, o.dataDir, o.keyPath())
 	cacheDirs, cacheErr := o.cache.configure(&config, o.dataDir)
-	if err := errors.Join(storageErr, cacheErr, o.identity.configure(&config), o.audit.configure(&config)); err != nil {
+	err = errors.Join(storageErr, cacheErr, o.identity.configure(&config), o.audit.configure(&config))
+	return config, append(storageDirs, cacheDirs...), err
+}
+
+// assemble builds everything above the database.
+func (o *serveOptions) assemble(ctx context.Context, config metastore.Config, dataDirs []string) (_ http.Handler, stop func(), err error) {
+	if config.Key, err = o.loadKey(ctx, config.Pool); err != nil {
 		return nil, nil, err
 	}
-	if config.Key, err = keyfile.Load(keyFile); err != nil {
-		return nil, nil, err
-	}
-	if err := migrations.Apply(pool); err != nil {
+	if err := migrations.Apply(config.Pool); err != nil {
 		return nil, nil, err
 	}
 	m, err := metastore.Open(ctx, config)
@@ -165,7 +175,7 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool) (_ http
 			m.Close()
 		}
 	}()
-	e, err := o.startEngine(filepath.Join(o.dataDir, "scratch"), append(storageDirs, cacheDirs...))
+	e, err := o.startEngine(filepath.Join(o.dataDir, "scratch"), dataDirs)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -176,8 +186,13 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool) (_ http
 		e.Close()
 		return nil, nil, err
 	}
+	observer, err := o.telemetry.observe(ctx, config.Pool, e)
+	if err != nil {
+		e.Close()
+		return nil, nil, err
+	}
 	runner := statement.NewRunner(m, e, o.statementTimeout)
-	stopFlight, err := o.flight.serve(ctx, m, e, runner, &o.network)
+	stopFlight, err := o.flight.serve(ctx, m, e, runner, &o.network, observer.flight)
 	if err != nil {
 		runner.Close()
 		e.Close()
@@ -185,15 +200,11 @@ func (o *serveOptions) assemble(ctx context.Context, pool *pgxpool.Pool) (_ http
 	}
 	stopServing := func() { stopFlight(); m.StopWork(); runner.Close(); e.Close() }
 	handler, err := server.New(m, e, runner, pipelines)
-	var stopObserving func()
-	if err == nil {
-		handler, stopObserving, err = o.telemetry.observe(ctx, handler, pool, e)
-	}
 	if err != nil {
 		stopServing()
 		return nil, nil, err
 	}
-	return handler, func() { stopServing(); m.Close(); stopObserving() }, nil
+	return observer.http(handler), func() { stopServing(); m.Close(); observer.stop() }, nil
 }
 
 func (o *serveOptions) saveAdminToken(secret identity.Secret) error {

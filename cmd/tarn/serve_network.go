@@ -3,8 +3,10 @@ package main
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -14,16 +16,19 @@ import (
 type networkOptions struct {
 	tlsCert, tlsKey string
 	proxies         []string
+	drainDelay      time.Duration
 
 	// secure is nil for a server that speaks in the clear.
-	secure  *tls.Config
-	trusted proxy.Trusted
+	secure      *tls.Config
+	certificate *certificate
+	trusted     proxy.Trusted
 }
 
 func (o *networkOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "PEM certificate chain; with --tls-key, the server speaks HTTPS")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "PEM private key")
 	flags.StringArrayVar(&o.proxies, "trusted-proxy", nil, "address or CIDR range of a proxy that ends TLS and sets X-Forwarded-For (repeatable)")
+	flags.DurationVar(&o.drainDelay, "drain-delay", 5*time.Second, "how long /readyz fails before a stopping server closes its port; not on loopback without --trusted-proxy")
 }
 
 func (o *networkOptions) load() (err error) {
@@ -33,12 +38,12 @@ func (o *networkOptions) load() (err error) {
 	if o.tlsCert == "" && o.tlsKey == "" {
 		return nil
 	}
-	certificate, err := tls.LoadX509KeyPair(o.tlsCert, o.tlsKey)
-	if err != nil {
-		return fmt.Errorf("read --tls-cert and --tls-key: %w", err)
+	if o.tlsCert == "" || o.tlsKey == "" {
+		return errors.New("--tls-cert and --tls-key go together")
 	}
-	o.secure = &tls.Config{Certificates: []tls.Certificate{certificate}}
-	return nil
+	o.certificate, err = newCertificate(o.tlsCert, o.tlsKey)
+	o.secure = &tls.Config{GetCertificate: o.certificate.get}
+	return err
 }
 
 func (o *networkOptions) listen(ctx context.Context, flag, address string) (net.Listener, error) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/spf13/pflag"
+	"google.golang.org/grpc"
 
 	"tarn/engine"
 	"tarn/server/telemetry"
@@ -42,17 +43,23 @@ func (o *telemetryOptions) startLog() error {
 	return nil
 }
 
-// observe leaves the router as it is if nobody would look.
-func (o *telemetryOptions) observe(ctx context.Context, router http.Handler, pool *pgxpool.Pool, e *engine.Engine) (_ http.Handler, stop func(), _ error) {
+// observer adds telemetry to the servers. It adds nothing if nobody would look.
+type observer struct {
+	http   func(http.Handler) http.Handler
+	flight grpc.ServerOption
+	stop   func()
+}
+
+func (o *telemetryOptions) observe(ctx context.Context, pool *pgxpool.Pool, e *engine.Engine) (observer, error) {
 	if o.metricsListen == "" && o.collector == "" && !slog.Default().Enabled(ctx, slog.LevelDebug) {
-		return router, func() {}, nil
+		return observer{func(router http.Handler) http.Handler { return router }, grpc.EmptyServerOption{}, func() {}}, nil
 	}
 	if parsed, err := url.Parse(o.collector); o.collector != "" && (err != nil || parsed.Host == "") {
-		return nil, nil, errors.New("--otlp-url must be a URL, such as http://localhost:4318/v1/traces")
+		return observer{}, errors.New("--otlp-url must be a URL, such as http://localhost:4318/v1/traces")
 	}
 	t, err := telemetry.New(ctx, o.collector)
 	if err != nil {
-		return nil, nil, err
+		return observer{}, err
 	}
 	t.Gauge("database_connections", "Open connections to Postgres.", func() int64 { return int64(pool.Stat().TotalConns()) })
 	t.Gauge("database_connections_busy", "Connections to Postgres that are in use.", func() int64 { return int64(pool.Stat().AcquiredConns()) })
@@ -64,15 +71,15 @@ func (o *telemetryOptions) observe(ctx context.Context, router http.Handler, poo
 	if o.metricsListen != "" {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", o.metricsListen)
 		if err != nil {
-			return nil, nil, fmt.Errorf("--metrics-listen: %w", err)
+			return observer{}, fmt.Errorf("--metrics-listen: %w", err)
 		}
 		go func() { _ = metrics.Serve(listener) }() // it ends when it is closed
 	}
-	return t.Observe(router), func() {
+	return observer{t.Observe, t.ObserveFlight(), func() {
 		last, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 		defer cancel()
 		if err := errors.Join(metrics.Close(), t.Close(last)); err != nil {
 			slog.Warn("The last traces could not be sent", "error", err)
 		}
-	}, nil
+	}}, nil
 }

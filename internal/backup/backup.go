@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"syscall"
 
@@ -26,29 +24,31 @@ const (
 
 // Server is where a server keeps things.
 type Server struct {
-	Pool                 *pgxpool.Pool
-	DatabaseURL, KeyFile string
+	Pool    *pgxpool.Pool
+	KeyFile string
 	// StorageRoot is empty for one in an object store, which is not copied.
 	StorageRoot string
 }
 
-// Write makes the folder dir, which only its owner can open.
-func (s Server) Write(ctx context.Context, dir string) error {
-	if err := s.requireStopped(ctx); err != nil {
+// Write makes the folder dir, which only its owner can open. It calls idle before and after, so that the files do not
+// move on without the database: that must return the catalog's version, or refuse while a replica runs.
+func (s Server) Write(ctx context.Context, dir string, idle func(context.Context, *pgxpool.Pool) (int64, error)) error {
+	before, err := idle(ctx, s.Pool)
+	if err != nil {
 		return err
+	}
+	if s.holds(dir) {
+		return fmt.Errorf("%s is inside the storage root, which the backup copies", dir)
 	}
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}
-	before, err := s.head(ctx)
-	if err == nil {
-		err = errors.Join(copyKey(s.KeyFile, filepath.Join(dir, keyFile)), s.run(ctx, "pg_dump", "--format=custom", "--file", filepath.Join(dir, dumpFile)))
-	}
-	if _, statErr := os.Stat(s.StorageRoot); err == nil && s.StorageRoot != "" && !errors.Is(statErr, fs.ErrNotExist) {
+	err = errors.Join(copyKey(s.KeyFile, filepath.Join(dir, keyFile)), s.run(ctx, "pg_dump", "--format=custom", "--file", filepath.Join(dir, dumpFile)))
+	if err == nil && s.StorageRoot != "" {
 		err = os.CopyFS(filepath.Join(dir, storageDir), os.DirFS(s.StorageRoot))
 	}
-	after, headErr := s.head(ctx)
-	if err := errors.Join(err, headErr, s.requireStopped(ctx)); err != nil {
+	after, busy := idle(ctx, s.Pool)
+	if err := errors.Join(err, busy); err != nil {
 		return err
 	}
 	if after != before {
@@ -59,21 +59,15 @@ func (s Server) Write(ctx context.Context, dir string) error {
 	return os.WriteFile(filepath.Join(dir, completeTag), nil, 0o600)
 }
 
-func (s Server) head(ctx context.Context) (head string, err error) {
-	err = s.Pool.QueryRow(ctx, `SELECT catalog_head::text FROM catalog_head`).Scan(&head)
-	return head, err
-}
-
-// requireStopped keeps the files from moving on without the database.
-func (s Server) requireStopped(ctx context.Context) error {
-	var running int
-	if err := s.Pool.QueryRow(ctx, `SELECT count(*) FROM replicas WHERE lease_ends > now()`).Scan(&running); err != nil {
-		return fmt.Errorf("this is not Tarn's database: %w", err)
+func (s Server) holds(path string) bool {
+	path, _ = filepath.Abs(path) // without a working folder, making it fails too
+	root, _ := os.Stat(s.StorageRoot)
+	for ; len(path) > 1; path = filepath.Dir(path) {
+		if above, _ := os.Stat(path); os.SameFile(above, root) { // which is false for what is missing
+			return true
+		}
 	}
-	if running > 0 {
-		return fmt.Errorf("%d replicas are running, or were killed moments ago: stop them first", running)
-	}
-	return nil
+	return false
 }
 
 // Check refuses a folder that is not a whole backup.
@@ -128,19 +122,5 @@ func copyKey(from, to string) error {
 }
 
 func (s Server) run(ctx context.Context, program string, args ...string) error {
-	programs, _, err := postgres.Programs(ctx)
-	if err != nil {
-		return err
-	}
-	target := s.DatabaseURL
-	if parsed, err := url.Parse(target); err == nil && parsed.User != nil { // others can read a command line
-		parsed.User = url.User(parsed.User.Username())
-		target = parsed.String()
-	}
-	cmd := exec.CommandContext(ctx, filepath.Join(programs, program), append([]string{"--no-password", "--dbname", target}, args...)...)
-	cmd.Env = append(os.Environ(), "PGPASSWORD="+s.Pool.Config().ConnConfig.Password)
-	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w: %s", program, err, output)
-	}
-	return nil
+	return postgres.RunTool(ctx, s.Pool.Config().ConnString(), program, args...)
 }

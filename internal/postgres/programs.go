@@ -1,26 +1,29 @@
 package postgres
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"net/url"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"syscall"
+
+	"github.com/jackc/pgx/v5"
 )
 
 const oldestMajor = 14
 
 var majorVersion = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
-// findPrograms returns the folder of the server programs of one major version, or of the newest if
-// want is zero.
-func findPrograms(ctx context.Context, want int) (string, error) {
+// findPrograms returns the folder of the server programs of the preferred major version, or else of the newest, and their version.
+func findPrograms(ctx context.Context, preferred int) (string, int, error) {
 	var candidates []string
 	if onPath, err := exec.LookPath("postgres"); err == nil {
 		candidates = append(candidates, onPath)
@@ -29,28 +32,55 @@ func findPrograms(ctx context.Context, want int) (string, error) {
 		matches, _ := filepath.Glob(pattern) // fails only for a malformed pattern
 		candidates = append(candidates, matches...)
 	}
-	best, bestMajor := "", oldestMajor-1
-	for _, program := range candidates {
+	installed := map[int]string{}
+	for _, program := range slices.Backward(candidates) {
 		banner, err := exec.CommandContext(ctx, program, "--version").Output()
-		match := majorVersion.FindSubmatch(banner)
-		if err != nil || match == nil {
-			continue
-		}
-		major, _ := strconv.Atoi(string(match[1])) // the pattern admits digits only
-		if major == cmp.Or(want, major) && major > bestMajor {
-			best, bestMajor = program, major
+		if match := majorVersion.FindSubmatch(banner); err == nil && match != nil {
+			major, _ := strconv.Atoi(string(match[1])) // the pattern admits digits only
+			installed[major] = program
 		}
 	}
-	switch {
-	case best != "":
-		resolved, err := filepath.EvalSymlinks(best)
-		return filepath.Dir(resolved), err
-	case want != 0:
-		return "", fmt.Errorf("this data folder needs PostgreSQL %d: install it (apt-get install postgresql-%[1]d)", want)
-	default:
-		return "", fmt.Errorf("no PostgreSQL %d or later was found: install it (apt-get install postgresql, "+
-			"dnf install postgresql-server), or pass --database-url", oldestMajor)
+	major := preferred
+	if installed[major] == "" {
+		major = slices.Max(slices.AppendSeq([]int{0}, maps.Keys(installed)))
 	}
+	if major < oldestMajor {
+		return "", 0, fmt.Errorf("no PostgreSQL %d or later was found: install it (apt-get install postgresql, "+
+			"dnf install postgresql-server), or serve with --database-url", oldestMajor)
+	}
+	resolved, err := filepath.EvalSymlinks(installed[major])
+	return filepath.Dir(resolved), major, err
+}
+
+// RunTool runs a client program such as pg_dump on a database. It takes the one of the server's major version if it can,
+// since a newer one writes SQL that the server may refuse.
+func RunTool(ctx context.Context, database, program string, args ...string) error {
+	conn, err := pgx.Connect(ctx, database)
+	if err != nil {
+		return err
+	}
+	var major int
+	if err := errors.Join(conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000`).Scan(&major), conn.Close(ctx)); err != nil {
+		return err
+	}
+	programs, _, err := findPrograms(ctx, major)
+	if err != nil {
+		return err
+	}
+	if parsed, err := url.Parse(database); err == nil && parsed.User != nil { // others can read a command line
+		parsed.User = url.User(parsed.User.Username())
+		database = parsed.String()
+	}
+	cmd := exec.CommandContext(ctx, filepath.Join(programs, program), append([]string{"--no-password", "--dbname", database}, args...)...)
+	cmd.Env = append(os.Environ(), "PGPASSWORD="+conn.Config().Password)
+	return run(cmd)
+}
+
+func run(cmd *exec.Cmd) error {
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, output)
+	}
+	return nil
 }
 
 // serverAccount returns who runs Postgres, which refuses to be root. Nil means the current user.
@@ -73,7 +103,7 @@ func serverAccount() (*syscall.Credential, error) {
 // Programs returns the folder of the newest server programs, and who must run them: nil for the current user.
 func Programs(ctx context.Context) (dir string, account *syscall.Credential, err error) {
 	if account, err = serverAccount(); err == nil {
-		dir, err = findPrograms(ctx, 0)
+		dir, _, err = findPrograms(ctx, 0)
 	}
 	return dir, account, err
 }

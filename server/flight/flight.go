@@ -35,7 +35,9 @@ type protocol struct {
 }
 
 // New returns a server that is ready to serve. It speaks TLS if secure is not nil.
-func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner, secure *tls.Config, proxies proxy.Trusted) (*grpc.Server, error) {
+func New(
+	m *metastore.Metastore, e *engine.Engine, runner *statement.Runner, secure *tls.Config, proxies proxy.Trusted, more ...grpc.ServerOption,
+) (*grpc.Server, error) {
 	s := &service{BaseServer: flightsql.BaseServer{Alloc: memory.DefaultAllocator}, engine: e, runner: runner}
 	for id, value := range sqlInfo {
 		if err := s.RegisterSqlInfo(id, value); err != nil {
@@ -52,7 +54,7 @@ func New(m *metastore.Metastore, e *engine.Engine, runner *statement.Runner, sec
 	if secure != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(secure)))
 	}
-	server := grpc.NewServer(options...)
+	server := grpc.NewServer(append(options, more...)...)
 	flight.RegisterFlightServiceServer(server, protocol{flightsql.NewFlightServer(s), s})
 	return server, nil
 }

@@ -29,6 +29,7 @@ import (
 type Telemetry struct {
 	registry *prometheus.Registry
 	requests *prometheus.HistogramVec
+	calls    *prometheus.HistogramVec
 	tracer   trace.Tracer
 	flush    func(context.Context) error
 }
@@ -37,11 +38,10 @@ type Telemetry struct {
 func New(ctx context.Context, collector string) (*Telemetry, error) {
 	t := &Telemetry{
 		registry: prometheus.NewRegistry(), tracer: noop.Tracer{}, flush: func(context.Context) error { return nil },
-		requests: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "tarn_http_request_duration_seconds", Help: "How long HTTP requests took.", Buckets: prometheus.ExponentialBuckets(0.0005, 4, 10),
-		}, []string{"route", "status"}),
+		requests: durations("http_request", "How long HTTP requests took.", "route"),
+		calls:    durations("flight_call", "How long Flight SQL calls took.", "method"),
 	}
-	t.registry.MustRegister(t.requests, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	t.registry.MustRegister(t.requests, t.calls, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	if collector == "" {
 		return t, nil
 	}
@@ -52,6 +52,11 @@ func New(ctx context.Context, collector string) (*Telemetry, error) {
 	provider := sdktrace.NewTracerProvider(sdktrace.WithBatcher(exporter), sdktrace.WithResource(resource.NewSchemaless(attribute.String("service.name", "tarn"))))
 	t.tracer, t.flush = provider.Tracer("tarn"), provider.Shutdown
 	return t, nil
+}
+
+func durations(name, help, label string) *prometheus.HistogramVec {
+	options := prometheus.HistogramOpts{Name: "tarn_" + name + "_duration_seconds", Help: help, Buckets: prometheus.ExponentialBuckets(0.0005, 4, 10)}
+	return prometheus.NewHistogramVec(options, []string{label, "status"})
 }
 
 // Close sends the traces that are waiting.

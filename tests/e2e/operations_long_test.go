@@ -10,10 +10,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
 
 	"tarn/internal/postgres/pgtest"
 	"tarn/tests/harness"
@@ -53,9 +57,15 @@ func TestABackupRestoresEverything(t *testing.T) {
 		GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG c TO ana`)
 	expectTarn(t, false, "another Tarn is using", "backup", saved, "--data-dir", first.DataDir)
 	harness.Must(t, first.Stop(syscall.SIGTERM))
+	expectTarn(t, false, "not this database's", "backup", saved, "--data-dir", first.DataDir, "--key-file", harness.TempFile(t, "key", strings.Repeat("k", 32)))
+	expectTarn(t, false, "does not hold", "backup", saved, "--data-dir", first.DataDir, "--storage-root", t.TempDir())
+	expectTarn(t, false, "inside the storage root", "backup", first.DataDir+"/storage/saved", "--data-dir", first.DataDir)
 	expectTarn(t, true, "keep it secret", "backup", saved, "--data-dir", first.DataDir)
 	expectTarn(t, false, "is not empty", "restore", saved, "--data-dir", first.DataDir)
 	expectTarn(t, false, "is not a backup", "restore", t.TempDir(), "--data-dir", first.DataDir)
+	harness.Must(t, os.Remove(first.DataDir+"/master.key"))
+	expectTarn(t, false, "master.key is missing", "doctor", "--data-dir", first.DataDir)
+	expectTarn(t, false, "master.key is missing", "serve", "--data-dir", first.DataDir, "--listen", "127.0.0.1:0")
 	harness.Must(t, os.RemoveAll(first.DataDir))
 
 	for _, flags := range [][]string{nil, {"--database-url", pgtest.NewDatabase(t)}} {
@@ -68,9 +78,33 @@ func TestABackupRestoresEverything(t *testing.T) {
 		_, err := admin.At(second).CLI("audit", "verify")
 		harness.Must(t, err)
 		if flags != nil {
-			expectTarn(t, false, "replicas are running", append([]string{"backup", saved + "2", "--data-dir", t.TempDir(), "--key-file", second.DataDir + "/master.key"}, flags...)...)
+			expectTarn(t, false, "replicas are running", append([]string{"backup", saved + "2", "--data-dir", t.TempDir(), "--key-file", second.DataDir + "/master.key",
+				"--storage-root", second.DataDir + "/storage"}, flags...)...)
 		}
 	}
+}
+
+func TestIcebergTablesKeepTheirStorageRootsPath(t *testing.T) {
+	t.Parallel()
+	server := harness.Serve(t)
+	server.Admin.SQL("CREATE CATALOG c; CREATE SCHEMA c.s; CREATE TABLE c.s.t USING ICEBERG AS SELECT 1 AS id")
+	harness.Must(t, server.Stop(syscall.SIGTERM))
+	moved := t.TempDir() + "/moved"
+	harness.Must(t, os.Rename(server.Storage, moved))
+	expectRefusedStart(t, &harness.Process{DataDir: server.DataDir, Flags: append(slices.Clone(server.Flags), "--storage-root", moved)}, "back at file://"+server.Storage)
+	harness.Must(t, os.Symlink(moved, server.Storage))
+	harness.Must(t, server.Start(t.Context()))
+	server.Admin.Expect("INSERT INTO c.s.t VALUES (2); SELECT sum(id) FROM c.s.t", "3")
+}
+
+func TestAStoppingServerFailsItsProbeAndStillServes(t *testing.T) {
+	t.Parallel()
+	server := harness.Serve(t, "--trusted-proxy", "127.0.0.1", "--drain-delay", "1h")
+	harness.Must(t, syscall.Kill(server.PID(), syscall.SIGTERM))
+	harness.Eventually(t, "the probe fails", func() bool { return fetch(t, "GET", server.URL+"/readyz", "").status == http.StatusServiceUnavailable })
+	fetch(t, "GET", server.URL+"/healthz", "").expect(t, http.StatusOK, "")
+	server.Admin.Expect(oneTable+"; SELECT sum(id) FROM c.s.t", "3")
+	_ = server.Stop(syscall.SIGKILL)
 }
 
 func TestFlagsComeBeforeTheEnvironmentAndThatBeforeTheFile(t *testing.T) {
@@ -91,6 +125,7 @@ func TestFlagsComeBeforeTheEnvironmentAndThatBeforeTheFile(t *testing.T) {
 		"$TARN_UNDROP_WINDOW":      doctor("TARN_UNDROP_WINDOW=soon"),
 		"every user can open it":   doctor("TARN_KEY_FILE=" + harness.Binary()),
 		"tokens in the clear":      doctor("TARN_LISTEN=:8080"),
+		"--cache-size must be":     doctor("TARN_CACHE_SIZE=vast"),
 		"answers in":               doctor("TARN_DATABASE_URL=" + pgtest.NewDatabase(t)),
 	} {
 		if !strings.Contains(got, want) {
@@ -109,10 +144,17 @@ func TestOperatorsSeeRequestsButNoNames(t *testing.T) {
 		_, _ = traces.ReadFrom(r.Body) // a short read fails the check below
 	}))
 	defer collector.Close()
-	metricsAddress := flightAddress(t)
+	metricsAddress, flightListen := flightAddress(t), flightAddress(t)
 	server := harness.Serve(t, "--metrics-listen", metricsAddress, "--otlp-url", collector.URL+"/v1/traces",
-		"--log-format", "json", "--log-level", "debug", "--trusted-proxy", "127.0.0.1")
+		"--log-format", "json", "--log-level", "debug", "--trusted-proxy", "127.0.0.1", "--drain-delay", "0s", "--flight-listen", flightListen)
 	server.Admin.SQL("CREATE CATALOG takeover")
+	var trailer metadata.MD
+	_, err := dialFlight(t, flightListen).Execute(asBearer(t, server.Admin), "SHOW SCHEMAS IN takeover", grpc.Trailer(&trailer))
+	harness.Must(t, err)
+	harness.Eventually(t, "the Flight call is counted", func() bool {
+		metrics, _ := fetchText(t, "http://"+metricsAddress+"/metrics")
+		return strings.Contains(metrics, `tarn_flight_call_duration_seconds_count{method="GetFlightInfo",status="OK"} 1`)
+	})
 	const traceID = "tarn-trace-id-16"
 	_, header := fetchText(t, server.URL+"/api/2.1/unity-catalog/catalogs/takeover", "Authorization", "Bearer "+server.Admin.Token,
 		"X-Forwarded-For", "198.51.100.1, 192.0.2.7", "Traceparent", "00-7461726e2d74726163652d69642d3136-0102030405060708-01")
@@ -126,7 +168,7 @@ func TestOperatorsSeeRequestsButNoNames(t *testing.T) {
 	defer mu.Unlock()
 	for shown, wanted := range map[string][]string{
 		metrics:         {`tarn_http_request_duration_seconds_count{route="` + route + `",status="200"} 1`, "tarn_queries_waiting 0"},
-		traces.String(): {route, id, traceID},
+		traces.String(): {route, id, traceID, "Flight GetFlightInfo", trailer.Get("x-request-id")[0]},
 		server.Log():    {`"request_id":"` + id + `","route":"` + route + `","status":200`},
 	} {
 		for _, want := range wanted {

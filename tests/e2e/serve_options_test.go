@@ -1,11 +1,14 @@
 package e2e
 
 import (
-	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"net"
 	"net/http"
-	"net/http/httptest"
+	"os"
 	"os/exec"
 	"syscall"
 	"testing"
@@ -30,36 +33,41 @@ func TestANewAdminTokenEndsALockout(t *testing.T) {
 	harness.AdminOf(t, server.Process).Expect("SELECT current_user(), is_member('metastore admins')", "admin | true")
 }
 
-func TestHTTPS(t *testing.T) {
+// writeCertificate writes one for loopback, and its key, into a file. It returns a client that trusts only that one.
+func writeCertificate(t *testing.T, path string) *http.Client {
+	public, private, err := ed25519.GenerateKey(nil)
+	harness.Must(t, err)
+	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	harness.Must(t, err)
+	key, err := x509.MarshalPKCS8PrivateKey(private)
+	harness.Must(t, err)
+	content := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
+	harness.Must(t, os.WriteFile(path, content, 0o600))
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(content)
+	return &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}}
+}
+
+func TestHTTPSFollowsARenewedCertificate(t *testing.T) {
 	t.Parallel()
-	// This server only lends its certificate and a client that trusts it.
-	lender := httptest.NewTLSServer(nil)
-	lender.Close()
-	port, err := harness.ReservePort()
-	harness.Must(t, err)
-	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	harness.Must(t, err)
-	asPEM := func(kind string, content []byte) string {
-		return writeTempFile(t, "file.pem", string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content})))
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	server := exec.CommandContext(ctx, harness.Binary(), "serve", "--data-dir", t.TempDir(), "--database-url", pgtest.NewDatabase(t),
-		"--listen", "127.0.0.1:"+port,
-		"--tls-cert", asPEM("CERTIFICATE", lender.Certificate().Raw), "--tls-key", asPEM("PRIVATE KEY", key))
+	address, file := flightAddress(t), t.TempDir()+"/tls.pem"
+	first := writeCertificate(t, file)
+	server := exec.CommandContext(t.Context(), harness.Binary(), "serve", "--data-dir", t.TempDir(), "--database-url", pgtest.NewDatabase(t),
+		"--listen", address, "--tls-cert", file, "--tls-key", file)
 	harness.Must(t, server.Start())
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://127.0.0.1:"+port+"/readyz", nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+address+"/readyz", nil)
 	harness.Must(t, err)
-	for status := 0; status != http.StatusOK; time.Sleep(20 * time.Millisecond) {
-		response, err := lender.Client().Do(request)
-		if ctx.Err() != nil {
-			t.Fatalf("the server never answered over TLS: %v", err)
-		}
-		if err == nil {
-			status = response.StatusCode
-			harness.Must(t, response.Body.Close())
-		}
+	answers := func(client *http.Client) bool {
+		response, err := client.Do(request)
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	}
+	harness.Eventually(t, "the server answers over TLS", func() bool { return answers(first) })
+	harness.Must(t, os.WriteFile(file, []byte("half written"), 0o600))
+	time.Sleep(time.Second) // after which the files are read again
+	same(t, "answers with a broken file", answers(first), true)
+	second := writeCertificate(t, file)
+	harness.Eventually(t, "it has the new certificate", func() bool { return answers(second) })
 	harness.Must(t, server.Process.Signal(syscall.SIGTERM))
 	harness.Must(t, server.Wait())
 }
