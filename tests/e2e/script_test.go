@@ -43,8 +43,6 @@ func TestScripts(t *testing.T) {
 }
 
 func runScriptFile(t *testing.T, path string) {
-	content, err := os.ReadFile(path)
-	harness.Must(t, err)
 	server := harness.Serve(t)
 	sessions := map[string]*client.Session{"admin": {Client: server.Admin.Client}}
 	for _, name := range []string{"ana", "ben", "cy"} {
@@ -52,7 +50,12 @@ func runScriptFile(t *testing.T, path string) {
 	}
 	server.Admin.NewGroup("analysts", "ana")
 	server.Admin.NewGroup("staff", "analysts", "ben")
+	runSteps(t, path, sessions, server.Lake)
+}
 
+func runSteps(t *testing.T, path string, sessions map[string]*client.Session, lake string) {
+	content, err := os.ReadFile(path)
+	harness.Must(t, err)
 	steps := strings.Split(strings.TrimSpace(string(content)), "\n\n")
 	for i, step := range steps {
 		input, want, _ := strings.Cut(step, "\n----\n")
@@ -60,7 +63,7 @@ func runScriptFile(t *testing.T, path string) {
 		if head == nil || sessions[head[1]] == nil {
 			t.Fatalf("this step names no user:\n%s", step)
 		}
-		got, types, err := harness.RunScript(t.Context(), sessions[head[1]], strings.ReplaceAll(input[len(head[0]):], "$LAKE", server.Lake))
+		got, types, err := harness.RunScript(t.Context(), sessions[head[1]], strings.ReplaceAll(input[len(head[0]):], "$LAKE", lake))
 		switch {
 		case err != nil:
 			got = "error " + err.Error()
@@ -69,7 +72,7 @@ func runScriptFile(t *testing.T, path string) {
 		case got == "":
 			got = "ok"
 		}
-		if got = strings.ReplaceAll(got, server.Lake, "$LAKE"); got != want && !*rewrite {
+		if got = strings.ReplaceAll(got, lake, "$LAKE"); got != want && !*rewrite {
 			t.Errorf("%s\ngot:\n%s\nwant:\n%s", input, got, want)
 		}
 		steps[i] = input + "\n----\n" + got
