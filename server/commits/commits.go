@@ -22,11 +22,7 @@ type handlers struct{ endpoints []string }
 // Mount adds the protocol's routes.
 func Mount(router chi.Router, gate httpx.Gate) {
 	gate.Fail = fail
-	reject := func(w http.ResponseWriter, r *http.Request, err error) { fail(w, r, httpx.Malformed(err)) }
-	strict := api.NewStrictHandlerWithOptions(handlers{endpointsOf(gate.API)}, []api.StrictMiddlewareFunc{httpx.Run},
-		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: reject, ResponseErrorHandlerFunc: fail})
-	api.HandlerWithOptions(strict,
-		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{gate.Enter}, ErrorHandlerFunc: reject})
+	httpx.Generated(api.NewStrictHandlerWithOptions, api.HandlerWithOptions).Mount(router, gate, handlers{endpointsOf(gate.API)})
 }
 
 // The Delta API's word for an error: by its class, or else by its code.

@@ -21,9 +21,8 @@ type handlers struct{}
 
 // Mount adds the protocol's routes.
 func Mount(router chi.Router, gate httpx.Gate) {
-	strict := api.NewStrictHandlerWithOptions(handlers{}, []api.StrictMiddlewareFunc{httpx.Run},
-		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: httpx.Reject, ResponseErrorHandlerFunc: httpx.Fail})
-	routes := api.HandlerWithOptions(strict, api.ChiServerOptions{Middlewares: []api.MiddlewareFunc{gate.Enter}, ErrorHandlerFunc: httpx.Reject})
+	routes := chi.NewRouter()
+	httpx.Generated(api.NewStrictHandlerWithOptions, api.HandlerWithOptions).Mount(routes, gate, handlers{})
 	// OpenAPI has no parameter that spans segments, so the path is escaped into one and routed again.
 	for _, prefix := range []string{"/api/2.0/fs/files/", "/api/2.0/fs/directories/"} {
 		router.HandleFunc(prefix+"*", func(w http.ResponseWriter, r *http.Request) {

@@ -32,10 +32,7 @@ type handlers struct{ endpoints []string }
 func Mount(router chi.Router, gate httpx.Gate, e *engine.Engine) {
 	gate.Fail = fail
 	mountPlanning(router, gate, e)
-	strict := api.NewStrictHandlerWithOptions(handlers{endpointsOf(gate.API)}, []api.StrictMiddlewareFunc{httpx.Run},
-		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: reject, ResponseErrorHandlerFunc: fail})
-	api.HandlerWithOptions(strict,
-		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{screen, gate.Enter}, ErrorHandlerFunc: reject})
+	httpx.Generated(api.NewStrictHandlerWithOptions, api.HandlerWithOptions).Mount(router, gate, handlers{endpointsOf(gate.API)}, screen)
 	router.HandleFunc(otherRoot+"/*", forward(router, otherRoot, root))
 	router.Post(root+"/v1/oauth/tokens", forward(router, root+"/v1/oauth/tokens", "/oidc/v1/token"))
 }

@@ -23,9 +23,7 @@ import (
 type planner struct{ engine *engine.Engine }
 
 func mountPlanning(router chi.Router, gate httpx.Gate, e *engine.Engine) {
-	strict := api.NewStrictHandlerWithOptions(planner{e}, []api.StrictMiddlewareFunc{httpx.Run},
-		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: reject, ResponseErrorHandlerFunc: fail})
-	api.HandlerWithOptions(strict, api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{gate.Enter}, ErrorHandlerFunc: reject})
+	httpx.Generated(api.NewStrictHandlerWithOptions, api.HandlerWithOptions).Mount(router, gate, planner{e})
 }
 
 func decodeScan(scan *api.IcebergScan) (planning.Request, error) {

@@ -25,10 +25,7 @@ type handlers struct{ jobs job.Service }
 
 // Mount adds the protocol's routes.
 func Mount(router chi.Router, gate httpx.Gate) {
-	strict := api.NewStrictHandlerWithOptions(handlers{job.In(gate.Metastore)}, []api.StrictMiddlewareFunc{httpx.Run},
-		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: httpx.Reject, ResponseErrorHandlerFunc: httpx.Fail})
-	api.HandlerWithOptions(strict,
-		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{gate.Enter}, ErrorHandlerFunc: httpx.Reject})
+	httpx.Generated(api.NewStrictHandlerWithOptions, api.HandlerWithOptions).Mount(router, gate, handlers{job.In(gate.Metastore)})
 	// Version 2.1 differs only in paging what Tarn gives whole.
 	router.HandleFunc("/api/2.1/jobs/*", func(w http.ResponseWriter, r *http.Request) {
 		path := "/api/2.2/jobs/" + chi.URLParam(r, "*")

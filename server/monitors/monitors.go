@@ -23,10 +23,7 @@ type handlers struct{ engine *engine.Engine }
 
 // Mount adds the protocol's routes.
 func Mount(router chi.Router, gate httpx.Gate, e *engine.Engine) {
-	strict := api.NewStrictHandlerWithOptions(handlers{e}, []api.StrictMiddlewareFunc{httpx.Run},
-		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: httpx.Reject, ResponseErrorHandlerFunc: httpx.Fail})
-	api.HandlerWithOptions(strict,
-		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{gate.Enter}, ErrorHandlerFunc: httpx.Reject})
+	httpx.Generated(api.NewStrictHandlerWithOptions, api.HandlerWithOptions).Mount(router, gate, handlers{e})
 }
 
 // on runs an operation on the table that a path names.

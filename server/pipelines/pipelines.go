@@ -22,10 +22,7 @@ type handlers struct{ *pipeline.Service }
 
 // Mount adds the protocol's routes.
 func Mount(router chi.Router, gate httpx.Gate, service *pipeline.Service) {
-	strict := api.NewStrictHandlerWithOptions(handlers{service}, []api.StrictMiddlewareFunc{httpx.Run},
-		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: httpx.Reject, ResponseErrorHandlerFunc: httpx.Fail})
-	api.HandlerWithOptions(strict,
-		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{gate.Enter}, ErrorHandlerFunc: httpx.Reject})
+	httpx.Generated(api.NewStrictHandlerWithOptions, api.HandlerWithOptions).Mount(router, gate, handlers{service})
 }
 
 func pageSize(asked int) int {

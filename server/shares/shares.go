@@ -19,10 +19,7 @@ type handlers struct{ metastore *metastore.Metastore }
 
 // Mount adds the protocol's routes.
 func Mount(router chi.Router, gate httpx.Gate) {
-	strict := api.NewStrictHandlerWithOptions(handlers{gate.Metastore}, []api.StrictMiddlewareFunc{httpx.Run},
-		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: httpx.Reject, ResponseErrorHandlerFunc: httpx.Fail})
-	api.HandlerWithOptions(strict,
-		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{gate.Enter}, ErrorHandlerFunc: httpx.Reject})
+	httpx.Generated(api.NewStrictHandlerWithOptions, api.HandlerWithOptions).Mount(router, gate, handlers{gate.Metastore})
 }
 
 func list(ctx context.Context, kind catalog.Kind, limit int, token string) (_ []metastore.Info, next string, _ error) {

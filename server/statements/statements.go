@@ -19,10 +19,7 @@ type handlers struct{ runner *statement.Runner }
 
 // Mount adds the protocol's routes.
 func Mount(router chi.Router, gate httpx.Gate, runner *statement.Runner) {
-	strict := api.NewStrictHandlerWithOptions(handlers{runner}, []api.StrictMiddlewareFunc{httpx.Run},
-		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: httpx.Reject, ResponseErrorHandlerFunc: httpx.Fail})
-	api.HandlerWithOptions(strict,
-		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{gate.Enter}, ErrorHandlerFunc: httpx.Reject})
+	httpx.Generated(api.NewStrictHandlerWithOptions, api.HandlerWithOptions).Mount(router, gate, handlers{runner})
 }
 
 func (h handlers) CreateSession(ctx context.Context, r api.CreateSessionRequestObject) (api.CreateSessionResponseObject, error) {
