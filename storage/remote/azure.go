@@ -222,21 +222,42 @@ func (d *azureDriver) vend(ctx context.Context, scope Scope) (Temporary, error) 
 	if err != nil {
 		return Temporary{}, err
 	}
-	// It starts in the past, for clocks that differ.
-	start, end := time.Now().UTC().Add(-15*time.Minute), scope.Expires.UTC().Truncate(time.Second)
-	key, err := account.GetUserDelegationCredential(ctx, service.KeyInfo{Start: new(start.Format(sas.TimeFormat)), Expiry: new(end.Format(sas.TimeFormat))}, nil)
+	sign, err := d.signer(ctx, account, scope.Folder.Host(), scope.Expires)
 	if err != nil {
 		return Temporary{}, err
 	}
 	values := sas.BlobSignatureValues{
-		Protocol: sas.ProtocolHTTPS, StartTime: start, ExpiryTime: end, ContainerName: name, Directory: keyOf(scope.Folder),
+		Protocol: sas.ProtocolHTTPS, ContainerName: name, Directory: keyOf(scope.Folder),
 		Permissions: "rl", EncryptionScope: d.KMSKey,
 	}
 	if scope.Write {
 		values.Permissions = "racwdlm"
 	}
-	signed, err := values.SignWithUserDelegation(key)
-	return Temporary{Token: Secret(signed.Encode()), Expires: end}, err
+	signed, err := sign(values)
+	return Temporary{Token: Secret(signed.Encode()), Expires: signed.ExpiryTime()}, err
+}
+
+// signer makes signatures that last until a moment, with no further I/O.
+func (d *azureDriver) signer(
+	ctx context.Context, account *service.Client, bucket string, until time.Time,
+) (func(sas.BlobSignatureValues) (sas.QueryParameters, error), error) {
+	// They start in the past, for clocks that differ.
+	start, end := time.Now().UTC().Add(-15*time.Minute), until.UTC().Truncate(time.Second)
+	var shared *service.SharedKeyCredential
+	var delegated *service.UserDelegationCredential
+	var err error
+	if d.tokens == nil {
+		shared, err = service.NewSharedKeyCredential(azureHost.FindStringSubmatch(bucket)[2], string(d.Secret))
+	} else {
+		delegated, err = account.GetUserDelegationCredential(ctx,
+			service.KeyInfo{Start: new(start.Format(sas.TimeFormat)), Expiry: new(end.Format(sas.TimeFormat))}, nil)
+	}
+	return func(values sas.BlobSignatureValues) (sas.QueryParameters, error) {
+		if values.StartTime, values.ExpiryTime = start, end; shared != nil {
+			return values.SignWithSharedKey(shared)
+		}
+		return values.SignWithUserDelegation(delegated)
+	}, err
 }
 
 func (*azureDriver) answer(err error) (status int, code string) {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/sas"
-	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/service"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/encoding/httpbinding"
@@ -73,27 +72,12 @@ func (d *azureDriver) presigner(ctx context.Context, bucket string, until time.T
 	if d.Endpoint != "" {
 		address = strings.TrimSuffix(d.Endpoint, "/") + "/" + accountName
 	}
-	// It starts in the past, for clocks that differ.
-	start, end := time.Now().UTC().Add(-15*time.Minute), until.UTC().Truncate(time.Second)
-	var shared *service.SharedKeyCredential
-	var delegated *service.UserDelegationCredential
-	if d.tokens == nil {
-		shared, err = service.NewSharedKeyCredential(accountName, string(d.Secret))
-	} else {
-		delegated, err = account.GetUserDelegationCredential(ctx,
-			service.KeyInfo{Start: new(start.Format(sas.TimeFormat)), Expiry: new(end.Format(sas.TimeFormat))}, nil)
-	}
+	sign, err := d.signer(ctx, account, bucket, until)
 	if err != nil {
 		return nil, err
 	}
-	return func(file storage.Location) (_ string, err error) {
-		values := sas.BlobSignatureValues{StartTime: start, ExpiryTime: end, ContainerName: name, BlobName: keyOf(file), Permissions: "r"}
-		var signed sas.QueryParameters
-		if shared != nil {
-			signed, err = values.SignWithSharedKey(shared)
-		} else {
-			signed, err = values.SignWithUserDelegation(delegated)
-		}
+	return func(file storage.Location) (string, error) {
+		signed, err := sign(sas.BlobSignatureValues{ContainerName: name, BlobName: keyOf(file), Permissions: "r"})
 		return address + (&url.URL{Path: "/" + name + "/" + keyOf(file)}).EscapedPath() + "?" + signed.Encode(), err
 	}, nil
 }
