@@ -9,11 +9,8 @@ import (
 // jobIDBits keeps a job's id exact in clients that read JSON numbers as doubles.
 const jobIDBits = 50
 
-// IsWorkflow reports whether k is a job or a pipeline. Those are named by an id that Tarn gives them, and their
-// titles need not be unique.
-func (k Kind) IsWorkflow() bool { return k == Job || k == Pipeline }
-
 // NewWorkflowName returns the id by which clients know a new job or pipeline: a number for one, a UUID for the other.
+// That is its name, so titles need not be unique.
 func (k Kind) NewWorkflowName() string {
 	if k != Job {
 		return string(NewID())

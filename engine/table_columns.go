@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
@@ -115,7 +114,7 @@ func (e *columnEdit) apply(command syntax.TableCommand) (err error) {
 		e.rename(c.Path, c.To)
 	case *syntax.SetNotNull:
 		if e.Columns[e.index(c.Column)].NotNull = c.NotNull; c.NotNull {
-			e.demand = "`" + strings.ReplaceAll(c.Column, "`", "``") + "` IS NOT NULL"
+			e.demand = datatype.Backquote(c.Column) + " IS NOT NULL"
 			e.violation = errs.Invalidf("DELTA_NEW_NOT_NULL_VIOLATION", "The column %s has NULL in some rows.", datatype.QuoteName(c.Column))
 		}
 	case *syntax.SetDefault:

@@ -25,7 +25,7 @@ func (k Key) String() string {
 	quoted := func(names []string, separator string) string {
 		names = slices.Clone(names)
 		for i, name := range names {
-			names[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
+			names[i] = datatype.Backquote(name)
 		}
 		return strings.Join(names, separator)
 	}

@@ -56,8 +56,6 @@ type cut struct {
 	uses         []string
 }
 
-func quoted(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
 // cutsOf checks a monitor's settings against the table. The first cut is the whole table.
 func (p *profiler) cutsOf(ctx context.Context, settings catalog.MonitorSettings) ([]cut, error) {
 	cuts := []cut{{}}
@@ -82,7 +80,7 @@ func (p *profiler) cutsOf(ctx context.Context, settings catalog.MonitorSettings)
 			return nil, errs.BadValuef("The granularity %.50q is not one of %s.", name, strings.Join(slices.Sorted(maps.Keys(granularities)), ", "))
 		}
 		for _, c := range timeless {
-			c.granularity, c.start = name, g.startSQL("CAST("+quoted(p.Columns[at].Name)+" AS TIMESTAMP)")
+			c.granularity, c.start = name, g.startSQL("CAST("+datatype.Backquote(p.Columns[at].Name)+" AS TIMESTAMP)")
 			c.uses = append(slices.Clip(c.uses), catalog.Fold(p.Columns[at].Name))
 			cuts = append(cuts, c)
 		}
@@ -122,7 +120,7 @@ func (p *profiler) source(ctx context.Context, c cut) (func(...datatype.Field) s
 	return func(columns ...datatype.Field) string {
 		list := start + " AS w, " + value + " AS s"
 		for i, column := range columns {
-			list += fmt.Sprintf(", %s AS c%d", quoted(column.Name), i)
+			list += fmt.Sprintf(", %s AS c%d", datatype.Backquote(column.Name), i)
 		}
 		return fmt.Sprintf("(SELECT * FROM (SELECT %s FROM %s) WHERE %s)", list, table, conditions)
 	}, nil

@@ -52,13 +52,11 @@ func newChangeSQL(changes *syntax.Changes, columns []datatype.Field) (s changeSQ
 	return s, err
 }
 
-func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
 // each fills in a pattern for every column, in which # is its name, and joins the results.
 func each(columns []datatype.Field, pattern, separator string) string {
 	parts := make([]string, len(columns))
 	for i, column := range columns {
-		parts[i] = strings.ReplaceAll(pattern, "#", quote(column.Name))
+		parts[i] = strings.ReplaceAll(pattern, "#", datatype.Backquote(column.Name))
 	}
 	return strings.Join(parts, separator)
 }

@@ -258,5 +258,8 @@ func QuoteName(name string) string {
 	if plainName.MatchString(name) {
 		return name
 	}
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	return Backquote(name)
 }
+
+// Backquote quotes any name, so that generated SQL holds even if it is a keyword.
+func Backquote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,13 +19,10 @@ import (
 	"golang.org/x/term"
 
 	"tarn/engine/upload"
+	"tarn/format/folder"
 	"tarn/internal/client"
 	"tarn/openapi/tarnapi"
 )
-
-var formatsByExtension = map[string]string{
-	".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "json", ".ndjson": "json", ".parquet": "parquet", ".pq": "parquet",
-}
 
 func loadCommand() *cobra.Command {
 	var params tarnapi.LoadTableParams
@@ -68,8 +66,8 @@ func load(ctx context.Context, api *client.Client, path, table string, params ta
 	if info.Size() > upload.MaxFileBytes {
 		return loaded, upload.ErrTooLarge
 	}
-	format := cmp.Or(params.Format, formatsByExtension[strings.ToLower(filepath.Ext(path))])
-	if format == "" {
+	format := cmp.Or(params.Format, strings.ToLower(folder.FormatOfName(filepath.Ext(path)))) // not .csv.gz: an upload is never unpacked
+	if params.Format == "" && !slices.Contains([]string{"csv", "json", "parquet"}, format) {
 		return loaded, fmt.Errorf("the name %s does not tell the format: pass --format csv, json or parquet", path)
 	}
 	query := url.Values{

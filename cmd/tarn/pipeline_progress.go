@@ -21,7 +21,7 @@ const outageLimit = 30 * time.Second
 
 func fetchUpdate(ctx context.Context, c console, id, update string) (api.PipelineUpdate, error) {
 	var answer api.PipelineUpdateAnswer
-	err := c.Do(ctx, http.MethodGet, client.Path(pipelinesAPI, id, "updates", update), nil, &answer)
+	err := c.Do(ctx, http.MethodGet, client.Path(client.Pipelines, id, "updates", update), nil, &answer)
 	return answer.Update, err
 }
 
@@ -33,7 +33,7 @@ func followUpdate(ctx context.Context, c console, id, updateID string) error {
 		refusal, refused := errors.AsType[*client.Error](err)
 		switch {
 		case ctx.Err() != nil:
-			stopErr := c.Do(context.WithoutCancel(ctx), http.MethodPost, client.Path(pipelinesAPI, id, "stop"), nil, nil)
+			stopErr := c.Do(context.WithoutCancel(ctx), http.MethodPost, client.Path(client.Pipelines, id, "stop"), nil, nil)
 			return errors.Join(errors.New("interrupted; the batches so far are kept, and the next update carries on"), stopErr)
 		case err == nil:
 			answered = time.Now()

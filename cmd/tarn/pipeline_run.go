@@ -23,10 +23,9 @@ import (
 	"tarn/metastore"
 	api "tarn/openapi/pipelinesapi"
 	"tarn/openapi/tarnapi"
+	"tarn/openapi/workspaceapi"
 	"tarn/pipeline"
 )
-
-const workspaceAPI = "/api/2.0/workspace"
 
 // updateOptions are the flags of the commands that start an update.
 type updateOptions struct {
@@ -45,7 +44,7 @@ func (o *updateOptions) bind(flags *pflag.FlagSet) {
 func (o *updateOptions) start(ctx context.Context, c console, id string) error {
 	var started api.StartedPipelineUpdate
 	o.Cause = "USER_ACTION"
-	if err := c.Do(ctx, http.MethodPost, client.Path(pipelinesAPI, id, "updates"), o.UpdateRequest, &started); err != nil {
+	if err := c.Do(ctx, http.MethodPost, client.Path(client.Pipelines, id, "updates"), o.UpdateRequest, &started); err != nil {
 		return err
 	}
 	if o.noWait {
@@ -139,33 +138,25 @@ func (p *localPipeline) deploy(ctx context.Context, c console, paths []string) (
 	folder := fmt.Sprintf("/Workspace/Users/%s/.pipelines/%.6x", me.Name, sha256.Sum256([]byte(strings.ToLower(p.settings.Name))))
 	for _, file := range files {
 		file.Path = path.Join(folder, file.Path)
-		if err := c.Do(ctx, http.MethodPost, workspaceAPI+"/import", file, nil); err != nil {
+		if err := c.Do(ctx, http.MethodPost, client.Workspace+"/import", file, nil); err != nil {
 			return "", err
 		}
 		p.settings.Libraries = append(p.settings.Libraries, pipeline.Library{File: &pipeline.LibraryPath{Path: file.Path}})
 	}
 	if p.settings.AllowDuplicateNames = true; present.PipelineID == "" {
 		var created api.CreatedPipeline
-		err := c.Do(ctx, http.MethodPost, pipelinesAPI, p.settings, &created)
+		err := c.Do(ctx, http.MethodPost, client.Pipelines, p.settings, &created)
 		return created.PipelineID, err
 	}
 	p.settings.ID = present.PipelineID
 	if spec, _ := json.Marshal(p.settings.Spec); string(spec) == string(present.Spec) { // plain data always encodes
 		return present.PipelineID, nil
 	}
-	return present.PipelineID, c.Do(ctx, http.MethodPut, client.Path(pipelinesAPI, present.PipelineID), p.settings, nil)
-}
-
-// sourceFile is a request to import one.
-type sourceFile struct {
-	Path      string `json:"path"`
-	Content   []byte `json:"content"`
-	Format    string `json:"format"`
-	Overwrite bool   `json:"overwrite"`
+	return present.PipelineID, c.Do(ctx, http.MethodPut, client.Path(client.Pipelines, present.PipelineID), p.settings, nil)
 }
 
 // readSources reads the files that are named, and the .sql files under the folders. Their paths start below the argument's folder.
-func readSources(paths []string) (files []sourceFile, _ error) {
+func readSources(paths []string) (files []workspaceapi.WorkspaceImport, _ error) {
 	for _, top := range paths {
 		root, err := filepath.EvalSymlinks(top)
 		if err != nil {
@@ -182,11 +173,11 @@ func readSources(paths []string) (files []sourceFile, _ error) {
 			case entry.IsDir() || !named && (!metastore.IsSQLFile(name) || strings.HasPrefix(entry.Name(), ".")):
 				return nil
 			}
-			file := sourceFile{Format: "RAW", Overwrite: true}
+			file := workspaceapi.WorkspaceImport{Format: "RAW", Overwrite: true}
 			if file.Path, _ = filepath.Rel(filepath.Dir(root), name); !metastore.IsSQLFile(file.Path) { // it lies under root
 				file.Path += ".sql"
 			}
-			if slices.ContainsFunc(files, func(other sourceFile) bool { return other.Path == file.Path }) {
+			if slices.ContainsFunc(files, func(other workspaceapi.WorkspaceImport) bool { return other.Path == file.Path }) {
 				file.Path = path.Join(fmt.Sprint(len(files)), file.Path)
 			}
 			file.Content, err = os.ReadFile(name)

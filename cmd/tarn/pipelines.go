@@ -19,8 +19,6 @@ import (
 	"tarn/pipeline"
 )
 
-const pipelinesAPI = "/api/2.0/pipelines"
-
 func pipelineCommand() *cobra.Command {
 	return group("pipeline", "Keep streaming tables and materialized views up to date; PIPELINE is a name or an id",
 		pipelineRunCommand(), pipelineStartCommand(), pipelineEventsCommand(), pipelineDeleteCommand(),
@@ -33,17 +31,17 @@ func pipelineCommand() *cobra.Command {
 		}),
 		clientCommand("create FILE", "Create a pipeline from its settings in JSON", cobra.ExactArgs(1), func(ctx context.Context, c console, args []string) error {
 			var created api.CreatedPipeline
-			if err := sendSettings(ctx, c, http.MethodPost, pipelinesAPI, args[0], &created); err != nil {
+			if err := sendSettings(ctx, c, http.MethodPost, client.Pipelines, args[0], &created); err != nil {
 				return err
 			}
 			return c.show(created, []string{"id"}, []string{created.PipelineID})
 		}),
 		onPipeline("edit PIPELINE FILE", "Replace a pipeline's settings by those in a JSON file", 2, func(ctx context.Context, c console, p api.PipelineInfo, args []string) error {
-			return sendSettings(ctx, c, http.MethodPut, client.Path(pipelinesAPI, p.PipelineID), args[1], nil)
+			return sendSettings(ctx, c, http.MethodPut, client.Path(client.Pipelines, p.PipelineID), args[1], nil)
 		}),
 		onPipeline("get PIPELINE", "Describe a pipeline and its last update", 1, describePipeline),
 		onPipeline("stop PIPELINE", "Cancel a pipeline's running update", 1, func(ctx context.Context, c console, p api.PipelineInfo, _ []string) error {
-			return c.Do(ctx, http.MethodPost, client.Path(pipelinesAPI, p.PipelineID, "stop"), nil, nil)
+			return c.Do(ctx, http.MethodPost, client.Path(client.Pipelines, p.PipelineID, "stop"), nil, nil)
 		}),
 		onPipeline("updates PIPELINE", "List a pipeline's last updates", 1, listUpdates),
 	)
@@ -71,7 +69,7 @@ func listPipelines(ctx context.Context, c console) ([]api.PipelineInfo, error) {
 	all := []api.PipelineInfo{}
 	for query := (url.Values{"max_results": {"1000"}}); ; {
 		var page api.PipelineList
-		err := c.Do(ctx, http.MethodGet, pipelinesAPI+"?"+query.Encode(), nil, &page)
+		err := c.Do(ctx, http.MethodGet, client.Pipelines+"?"+query.Encode(), nil, &page)
 		if all = append(all, page.Statuses...); err != nil || page.NextPageToken == "" {
 			slices.SortStableFunc(all, func(a, b api.PipelineInfo) int { return strings.Compare(a.Name, b.Name) })
 			return all, err
@@ -127,7 +125,7 @@ func describePipeline(ctx context.Context, c console, p api.PipelineInfo, _ []st
 
 func listUpdates(ctx context.Context, c console, p api.PipelineInfo, _ []string) error {
 	var list api.PipelineUpdateList
-	if err := c.Do(ctx, http.MethodGet, client.Path(pipelinesAPI, p.PipelineID, "updates"), nil, &list); err != nil {
+	if err := c.Do(ctx, http.MethodGet, client.Path(client.Pipelines, p.PipelineID, "updates"), nil, &list); err != nil {
 		return err
 	}
 	rows := make([][]string, len(list.Updates))
@@ -141,7 +139,7 @@ func pipelineEventsCommand() *cobra.Command {
 	var limit int
 	cmd := onPipeline("events PIPELINE", "Show the end of a pipeline's event log", 1, func(ctx context.Context, c console, p api.PipelineInfo, _ []string) error {
 		var list api.PipelineEventList
-		if err := c.Do(ctx, http.MethodGet, client.Path(pipelinesAPI, p.PipelineID, "events")+"?max_results="+strconv.Itoa(limit), nil, &list); err != nil {
+		if err := c.Do(ctx, http.MethodGet, client.Path(client.Pipelines, p.PipelineID, "events")+"?max_results="+strconv.Itoa(limit), nil, &list); err != nil {
 			return err
 		}
 		slices.Reverse(list.Events)
@@ -161,7 +159,7 @@ func pipelineEventsCommand() *cobra.Command {
 func pipelineDeleteCommand() *cobra.Command {
 	var keep bool
 	cmd := onPipeline("delete PIPELINE", "Delete a pipeline, and drop its tables", 1, func(ctx context.Context, c console, p api.PipelineInfo, _ []string) error {
-		return c.Do(ctx, http.MethodDelete, client.Path(pipelinesAPI, p.PipelineID)+"?cascade="+strconv.FormatBool(!keep), nil, nil)
+		return c.Do(ctx, http.MethodDelete, client.Path(client.Pipelines, p.PipelineID)+"?cascade="+strconv.FormatBool(!keep), nil, nil)
 	})
 	cmd.Flags().BoolVar(&keep, "keep-tables", false, "leave its tables, as ordinary ones")
 	return cmd

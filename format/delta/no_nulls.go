@@ -34,13 +34,10 @@ func noNulls(value string, t datatype.Type, annotated *annotations, depth int) s
 		each("map_values("+value+")", *t.Elem, annotated.ValueType, annotated.ValueContainsNull)
 	}
 	for i, field := range t.Fields {
-		tests = append(tests, require(value+"."+quoted(field.Name), field.Type, &annotated.Fields[i].Type, field.NotNull && depth > 0, depth)...)
+		tests = append(tests, require(value+"."+datatype.Backquote(field.Name), field.Type, &annotated.Fields[i].Type, field.NotNull && depth > 0, depth)...)
 	}
 	if tests == nil {
 		return ""
 	}
 	return "(" + value + " IS NULL OR " + strings.Join(tests, " AND ") + ")"
 }
-
-// quoted also suits a name that is a keyword.
-func quoted(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

@@ -152,7 +152,7 @@ func (m mapping) columns(fields []datatype.Field, annotated []annotatedField) (e
 		if field.Type.Kind != datatype.KindNull { // the protocol asks readers to drop VOID columns
 			stored, id := m.field(field, annotated[i])
 			m.table.Columns = append(m.table.Columns, format.Column{Field: field, Stored: stored, FieldID: id})
-			if condition := noNulls(quoted(field.Name), field.Type, &annotated[i].Type, 0); condition != "" {
+			if condition := noNulls(datatype.Backquote(field.Name), field.Type, &annotated[i].Type, 0); condition != "" {
 				m.table.Rules.NoNulls[field.Name] = condition
 			}
 			if rule := annotated[i].Metadata.rule(); rule != (catalog.ColumnRule{}) {

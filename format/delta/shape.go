@@ -77,7 +77,7 @@ func (s *Snapshot) Shape(knows func(feature string) bool, feeds bool) (shape Sha
 		})
 	})
 	for kind, name := range map[datatype.Kind]string{datatype.KindTimestampNTZ: timestampNTZ, datatype.KindVariant: "variantType"} {
-		if holds(datatype.Struct(layout.Fields()...), kind) {
+		if datatype.Struct(layout.Fields()...).Contains(kind) {
 			protocol = protocol.with(name)
 		}
 	}
@@ -107,10 +107,6 @@ func eachField(t any, visit func(field map[string]any)) {
 			eachField(field["type"], visit)
 		}
 	}
-}
-
-func holds(t datatype.Type, kind datatype.Kind) bool {
-	return t.Kind == kind || slices.ContainsFunc(t.Children(), func(child datatype.Type) bool { return holds(child, kind) })
 }
 
 // Thins reports whether the reader is told of deletion vectors.

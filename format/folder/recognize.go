@@ -3,7 +3,6 @@ package folder
 import (
 	"context"
 	"io"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +17,6 @@ var (
 		"a Hudi table": {".hoodie"}, "the output of a Spark stream": {"_spark_metadata"}, "a Paimon table": {"schema", "snapshot", "manifest"},
 	}
 	transactionFolder = regexp.MustCompile(`^(base_\d+|(delete_)?delta_\d+_\d+)(_v?\d+)*$`)
-	otherExtensions   = []string{".csv", ".tsv", ".json", ".jsonl", ".txt", ".md", ".orc", ".avro", ".xml"}
 )
 
 // Contents is what one listing tells of a folder.
@@ -73,11 +71,10 @@ func Recognize(ctx context.Context, store storage.Store, entries []storage.Entry
 
 // holdsParquet looks into a file only if the names do not tell: Hive and Athena write none with an extension.
 func holdsParquet(ctx context.Context, store storage.Store, files []storage.Location) (bool, error) {
-	extension := func(file storage.Location) string { return strings.ToLower(path.Ext(file.Name())) }
-	if slices.ContainsFunc(files, func(file storage.Location) bool { return extension(file) == ".parquet" }) {
+	if slices.ContainsFunc(files, func(file storage.Location) bool { return FormatOfName(file.Name()) == format.Parquet }) {
 		return true, nil
 	}
-	if slices.Contains(otherExtensions, extension(files[0])) {
+	if FormatOfName(files[0].Name()) != "" {
 		return false, nil
 	}
 	content, err := store.Open(ctx, files[0])

@@ -60,7 +60,7 @@ func readableIDs(field iceberg.NestedField) (ids format.FieldID, err error) {
 
 // withRules spells in SQL what the schema demands of a column's new values.
 func withRules(rules catalog.TableRules, column iceberg.NestedField) (catalog.TableRules, error) {
-	if condition := requiredInside(quoted(column.Name), column.Type, 0); condition != "" {
+	if condition := requiredInside(datatype.Backquote(column.Name), column.Type, 0); condition != "" {
 		rules = rules.WithCheck("required inside "+column.Name, condition)
 	}
 	value, err := defaultOf(column, column.WriteDefault)
@@ -79,13 +79,11 @@ func withRules(rules catalog.TableRules, column iceberg.NestedField) (catalog.Ta
 	return rules.WithColumn(column.Name, catalog.ColumnRule{Default: spelled}), nil
 }
 
-func quoted(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
 // requiredInside is the condition that no required part of a value is NULL, or empty if it has none.
 func requiredInside(value string, t iceberg.Type, depth int) string {
 	var terms []string
 	for i, child := range children(t) {
-		part, each := value+"."+quoted(child.Name), ""
+		part, each := value+"."+datatype.Backquote(child.Name), ""
 		switch t.(type) {
 		case *iceberg.ListType:
 			each = value

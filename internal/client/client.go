@@ -14,10 +14,12 @@ import (
 
 // The prefixes of the APIs.
 const (
-	Unity   = "/api/2.1/unity-catalog"
-	Tarn    = "/api/tarn/v1"
-	Jobs    = "/api/2.2/jobs"
-	Iceberg = Unity + "/iceberg-rest"
+	Unity     = "/api/2.1/unity-catalog"
+	Tarn      = "/api/tarn/v1"
+	Jobs      = "/api/2.2/jobs"
+	Pipelines = "/api/2.0/pipelines"
+	Workspace = "/api/2.0/workspace"
+	Iceberg   = Unity + "/iceberg-rest"
 )
 
 // Client is one principal's access to one server.

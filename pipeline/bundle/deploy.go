@@ -15,8 +15,6 @@ import (
 	"tarn/openapi/workspaceapi"
 )
 
-const pipelinesAPI = "/api/2.0/pipelines"
-
 // Operator is whoever deploys or destroys.
 type Operator struct {
 	// Say reports a step.
@@ -117,7 +115,7 @@ func address(kind, id string) string {
 	case jobs:
 		return client.Jobs + "/get?job_id=" + id
 	case pipelines:
-		return client.Path(pipelinesAPI, id)
+		return client.Path(client.Pipelines, id)
 	}
 	return client.Path(client.Unity, kind, id)
 }
@@ -137,7 +135,7 @@ func (d *deployment) create(ctx context.Context, r *Resource, document json.RawM
 		err := d.Do(ctx, http.MethodPost, client.Jobs+"/create", document, &created)
 		return created.Job.String(), err
 	case pipelines:
-		err := d.Do(ctx, http.MethodPost, pipelinesAPI, document, &created)
+		err := d.Do(ctx, http.MethodPost, client.Pipelines, document, &created)
 		return created.Pipeline, err
 	}
 	return r.Name, d.Do(ctx, http.MethodPost, client.Path(client.Unity, r.Kind), document, nil)

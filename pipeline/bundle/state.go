@@ -13,8 +13,6 @@ import (
 	"tarn/openapi/workspaceapi"
 )
 
-const workspaceAPI = "/api/2.0/workspace/"
-
 // state is what a deployment has made.
 type state struct {
 	// Resources are by kind and key, as in jobs.nightly.
@@ -47,16 +45,16 @@ func ignoreMissing(err error) error {
 type workspace struct{ *client.Client }
 
 func (w workspace) read(ctx context.Context, path string) (file workspaceapi.ExportWorkspaceFile200JSONResponse, _ error) {
-	err := w.Do(ctx, http.MethodGet, workspaceAPI+"export?path="+url.QueryEscape(path), nil, &file)
+	err := w.Do(ctx, http.MethodGet, client.Workspace+"/export?path="+url.QueryEscape(path), nil, &file)
 	return file, err
 }
 
 func (w workspace) write(ctx context.Context, path string, content []byte, overwrite bool) error {
-	return w.Do(ctx, http.MethodPost, workspaceAPI+"import", workspaceapi.WorkspaceImport{Path: path, Content: content, Overwrite: overwrite}, nil)
+	return w.Do(ctx, http.MethodPost, client.Workspace+"/import", workspaceapi.WorkspaceImport{Path: path, Content: content, Overwrite: overwrite}, nil)
 }
 
 func (w workspace) remove(ctx context.Context, path string) error {
-	return ignoreMissing(w.Do(ctx, http.MethodPost, workspaceAPI+"delete", workspaceapi.WorkspaceRef{Path: path}, nil))
+	return ignoreMissing(w.Do(ctx, http.MethodPost, client.Workspace+"/delete", workspaceapi.WorkspaceRef{Path: path}, nil))
 }
 
 func (b *Bundle) stateFile() string { return b.statePath + "/state.json" }

@@ -62,7 +62,7 @@ func holdsAny(id format.FieldID, wanted []int) bool {
 func quoted(parts ...string) string {
 	var names []string
 	for _, part := range parts {
-		names = append(names, "`"+strings.ReplaceAll(part, "`", "``")+"`")
+		names = append(names, datatype.Backquote(part))
 	}
 	return strings.Join(names, ".")
 }
