@@ -32,7 +32,7 @@ var failures = []struct {
 	{regexp.MustCompile(`^Out of Range Error: (Overflow|.* is out of range)`),
 		errs.Invalidf("ARITHMETIC_OVERFLOW", "A result is out of the range of its type. Cast an operand to a wider one.")},
 	{regexp.MustCompile(`^Conversion Error: Failure in decode`),
-		errs.Invalidf("INVALID_UTF8_STRING", "A BINARY value is not UTF-8, so it cannot be a STRING.")},
+		errs.Invalidf("INVALID_UTF8_STRING", "A BINARY value is not UTF-8, so it cannot be a STRING. Use try_cast to get NULL instead.")},
 	{regexp.MustCompile(`^Invalid Input Error: More than one row returned by a subquery`),
 		errs.Invalidf("SCALAR_SUBQUERY_TOO_MANY_ROWS", "A subquery used as a value returned more than one row.")},
 	{regexp.MustCompile(`^Invalid Input Error: Map keys must be unique`), errs.Invalidf("DUPLICATED_MAP_KEY", "A map has the same key twice.")},

@@ -34,6 +34,8 @@ func (env *Environment) cast(e Expr, to datatype.Type, try bool) Expr {
 		return env.fromVariant(e, to, try)
 	case to.Kind == datatype.KindVariant:
 		return toVariant(e, false)
+	case to.Kind == datatype.KindString && from.Kind == datatype.KindBinary && try:
+		return textIfUTF8(e)
 	case to.Kind == datatype.KindString:
 		return env.toText(e)
 	case from.IsNested() || to.IsNested():
@@ -155,6 +157,10 @@ func scaled(kernel string, t datatype.Type) string {
 		kernel = fmt.Sprintf("%s * CAST('0.%s1' AS DECIMAL(%d,%[3]d))", kernel, strings.Repeat("0", t.Scale-1), t.Scale)
 	}
 	return "CAST(" + kernel + " AS " + Physical(t) + ")"
+}
+
+func textIfUTF8(bytes Expr) Expr {
+	return newCall(datatype.String, "CASE WHEN tarn_is_utf8($0) THEN decode($0) END", bytes)
 }
 
 func (env *Environment) toText(e Expr) Expr {

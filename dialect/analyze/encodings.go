@@ -46,9 +46,7 @@ var encodingFunctions = []function{
 		return newCall(datatype.Boolean, "tarn_is_utf8($0)", inv.bytes(0))
 	}},
 	{names: "validate_utf8", params: "string", build: like(0, "$0")},
-	{names: "try_validate_utf8", params: "any", build: func(inv *invocation) Expr {
-		return newCall(datatype.String, "CASE WHEN tarn_is_utf8($0) THEN decode($0) END", inv.bytes(0))
-	}},
+	{names: "try_validate_utf8", params: "any", build: func(inv *invocation) Expr { return textIfUTF8(inv.bytes(0)) }},
 	{names: "aes_encrypt", params: "binary binary string string binary binary", defaults: []Expr{text("GCM"), text("DEFAULT"), text(""), text("")},
 		build: func(inv *invocation) Expr {
 			if mode, ok := inv.args[2].(*Literal); ok && mode.Value == "ECB" {
