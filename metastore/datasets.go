@@ -156,9 +156,13 @@ func (c *Call) DeletePipeline(name string, cascade bool, step WorkflowStep) erro
 			}
 			private := table.Dataset.Private
 			if !private {
-				table = &catalog.Object{Securable: table.Clone(), Container: table.Container}
-				table.Dataset = nil
-				e.draft.Put(table.Securable)
+				body, err := c.m.body(ctx, table)
+				if err != nil {
+					return workflow, err
+				}
+				table, body = &catalog.Object{Securable: table.Clone(), Container: table.Container}, new(*body)
+				table.Dataset, body.Query = nil, catalog.Query{}
+				e.draft.PutWithBody(table.Securable, body)
 			}
 			switch {
 			case private:

@@ -256,6 +256,10 @@ func TestFlowsIntoOneTable(t *testing.T) {
 
 	admin.Call("DELETE", p.path()+"?cascade=false", nil, nil)
 	admin.Expect("INSERT INTO c.s.kept VALUES (5); SELECT table_type FROM c.information_schema.tables WHERE table_name = 'kept'", "MANAGED")
+	admin.Expect("SELECT count(*) FROM c.information_schema.views WHERE table_name = 'totals'", "0")
+	if described := admin.SQL("DESCRIBE EXTENDED c.s.totals"); strings.Contains(described, "View Text") {
+		t.Errorf("an ordinary table still has its pipeline's query:\n%s", described)
+	}
 }
 
 func TestOnlyItsPipelineWritesATable(t *testing.T) {
