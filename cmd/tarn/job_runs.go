@@ -155,7 +155,7 @@ func (o *runOptions) follow(ctx context.Context, c console, id, after int64) err
 func showTasks(c console, run jobsapi.JobRun) error {
 	var rows [][]string
 	for _, task := range run.Tasks {
-		rows = append(rows, []string{task.TaskKey, fmt.Sprint(task.AttemptNumber), fmt.Sprint(task.RunID), stateOf(task.State), tookMillis(task.ExecutionDuration), task.State.StateMessage})
+		rows = append(rows, []string{task.TaskKey, fmt.Sprint(task.AttemptNumber + 1), fmt.Sprint(task.RunID), stateOf(task.State), tookMillis(task.ExecutionDuration), task.State.StateMessage})
 	}
 	return c.show(run, []string{"task", "attempt", "run_id", "state", "took", "message"}, rows...)
 }

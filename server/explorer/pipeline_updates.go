@@ -124,7 +124,9 @@ func datasetStep(dataset pipeline.DatasetRun, flows []pipeline.FlowRun) *step {
 	}
 	if s.State.Label != "" {
 		s.Facts = []fact{{Label: s.State.Label, Tone: s.State.Tone}}
-		if written > 0 {
+		if slices.ContainsFunc(flows, func(flow pipeline.FlowRun) bool { return flow.CountsHidden }) {
+			s.Facts[0].Value = "counts hidden"
+		} else if written > 0 {
 			s.Facts[0].Value = count(int(written), "row")
 		}
 	}
