@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,6 +34,7 @@ func TestCountsDoNotTellOfHiddenRows(t *testing.T) {
 	expect(bob, "m COMPLETED 2 small:1/2", "1 | 1")
 	admin.SQL("ALTER TABLE c.s.m SET ROW FILTER c.raw.first ON (id)")
 	expect(bob, "m COMPLETED 0", "0 | 0")
+	signInAs(t, bob).get("/data/pipeline/"+p.id).shows(http.StatusOK, "counts hidden", "Hidden by a filter or mask")
 	expect(admin, "m COMPLETED 2 small:1/2", "1 | 1")
 
 	p.write("CREATE MATERIALIZED VIEW m AS SELECT CAST(concat('secret', id) AS INT) AS id FROM c.raw.t")

@@ -76,7 +76,7 @@ admin types> SELECT to_binary('4142'), to_binary('YWJ', 'base64'), try_to_binary
 binary | binary | binary | string | string | boolean | string | binary | binary
 QUI= | YWI= | NULL | FEFF00E9 | é | false | 'it\'s' | YQ== | YQ==
 
-admin> SELECT try_cast(b AS STRING), try_cast(array(b) AS ARRAY<STRING>)[0] FROM VALUES (X'41'), (X'FFFE') AS t(b) ORDER BY b
+admin> SELECT try_cast(b AS STRING), try_cast(array(b) AS ARRAY<STRING>)[0] FROM VALUES (X'41'), (X'FFFE') AS t(b) ORDER BY 1 DESC
 ----
 A | A
 NULL | NULL
