@@ -17,6 +17,8 @@ type Flow struct {
 	Name string
 	// Reset has all flows into the table start from nothing with the next commit, which clears it.
 	Reset bool
+	// Keys are the columns by which the flow applies changes, if it does.
+	Keys []string
 
 	// More and Read describe the last batch.
 	More bool

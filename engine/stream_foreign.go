@@ -29,6 +29,9 @@ func (x *execution) streamForeign(ctx context.Context, stream analyze.Stream) (*
 		return nil, errs.Unsupportedf("The change feed of a foreign table, whose plain stream has its changes,")
 	}
 	followed, err := x.call.StreamForeign(ctx, foreignRows(stream.Table))
+	if err == nil {
+		err = followed.KeyBy(x.Flow.Keys)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -36,13 +37,15 @@ type Replication struct {
 	// carried are the table's columns among Columns.
 	carried []column
 	facts   tableFacts
+	// keys are those of [Replication.KeyBy].
+	keys []string
 }
 
 // logPosition is where a stream stands in the log.
 type logPosition struct {
 	Slot        string `json:"slot"`
 	Publication string `json:"publication"`
-	// Table and Membership are the source's ids of the table, and of its part in the publication.
+	// Table and Membership are the source's ids of the table, and of its part in the publication as that was defined.
 	Table      string        `json:"table"`
 	Membership string        `json:"membership"`
 	LSN        pglogrepl.LSN `json:"lsn"`
@@ -79,6 +82,22 @@ func (r *Relation) Replicate(ctx context.Context) (*Replication, error) {
 	}
 	stream.Columns = append(stream.Columns, changeColumns...)
 	return stream, nil
+}
+
+// KeyBy says that the changes will be applied by these columns, so that a change of one is a delete and an insert too.
+func (r *Replication) KeyBy(keys []string) error {
+	r.keys = keys
+	for _, a := range r.facts.Attributes {
+		if r.isKeyedBy(a.Name) && !a.Key && r.facts.Identity != "f" {
+			return r.notReplicable("its log would lack the column %s of deleted rows. Use the primary key as KEYS, or there, run: ALTER TABLE %s REPLICA IDENTITY FULL",
+				datatype.QuoteName(a.Name), r.tableSQL())
+		}
+	}
+	return nil
+}
+
+func (r *Replication) isKeyedBy(column string) bool {
+	return slices.ContainsFunc(r.keys, func(key string) bool { return strings.EqualFold(key, column) })
 }
 
 // filledBy is a database whose query gets its rows another way.
@@ -129,7 +148,11 @@ func (r *Replication) Snapshot(ctx context.Context, slot, publication string, em
 			return r.refusedLog(err)
 		}
 		return r.rejected(r.pool.AcquireFunc(ctx, func(pooled *pgxpool.Conn) error { // the pool closes a connection that is left in a transaction
-			_, err := pooled.Exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT "+r.text(created.SnapshotName))
+			begin := "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT " + r.text(created.SnapshotName)
+			for name, value := range textSettings {
+				begin += "; SET LOCAL " + name + " = " + r.text(value)
+			}
+			_, err := pooled.Exec(ctx, begin)
 			if err == nil {
 				err = pooled.QueryRow(ctx, "SELECT now()").Scan(&at.Time)
 			}
@@ -151,6 +174,7 @@ func (r *Replication) Changes(ctx context.Context, position []byte, until *uint6
 	if err := json.Unmarshal(position, &log.at); err != nil {
 		return nil, false, err
 	}
+	known, rewritten := len(log.at.Attributes), log.at.File != r.facts.File
 	if err := r.checkUnbroken(ctx, &log.at); err != nil {
 		return nil, false, err
 	}
@@ -172,6 +196,9 @@ func (r *Replication) Changes(ctx context.Context, position []byte, until *uint6
 	})
 	if err != nil {
 		return nil, false, err
+	}
+	if added := log.at.Attributes[known:]; len(added) > 0 && rewritten && !log.truncated { // perhaps by a default that has been dropped since
+		return nil, false, rowsRewritten(added[0].Name)
 	}
 	next, err = json.Marshal(log.at)
 	return next, log.at.LSN < log.until, err
@@ -215,12 +242,14 @@ func whenFree(ctx context.Context, work func() error) error {
 	}
 }
 
-// dialLog opens a connection for replication, with the settings under which values have the text that Tarn reads.
+// textSettings are those under which values have the text that Tarn reads, in the snapshot as in the log.
+var textSettings = map[string]string{"datestyle": "ISO", "timezone": "UTC", "bytea_output": "hex", "extra_float_digits": "3"}
+
+// dialLog opens a connection for replication.
 func (p *postgres) dialLog(ctx context.Context) (*pgconn.PgConn, error) {
 	config := p.pool.Config().ConnConfig.Config
-	for name, value := range map[string]string{"replication": "database", "datestyle": "ISO", "timezone": "UTC", "bytea_output": "hex", "extra_float_digits": "3"} {
-		config.RuntimeParams[name] = value
-	}
+	maps.Copy(config.RuntimeParams, textSettings)
+	config.RuntimeParams["replication"] = "database"
 	conn, err := pgconn.ConnectConfig(ctx, &config)
 	return conn, p.refusedLog(err)
 }

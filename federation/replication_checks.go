@@ -23,6 +23,8 @@ type tableFacts struct {
 	Identity      string
 	Toasted       bool
 	DeferrableKey bool
+	// Readable is set if the connection's user may read every column.
+	Readable bool
 	// File changes when the table is written anew, or emptied.
 	File       uint32
 	Attributes []attribute
@@ -40,6 +42,8 @@ type attribute struct {
 	Generated bool `json:"generated,omitempty"`
 	// Defined is the transaction that last changed its definition in any way.
 	Defined uint32 `json:"defined"`
+	// Labels are the values of its enum, each after its id.
+	Labels []string `json:"labels,omitempty"`
 }
 
 func (r *Replication) tableSQL() string {
@@ -51,8 +55,11 @@ func (r *Replication) inspect(ctx context.Context) error {
 	found, err := r.names(ctx, `SELECT json_build_object('walLevel', current_setting('wal_level'), 'logged', c.relpersistence = 'p',
 			'plain', c.relkind = 'r' AND NOT EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhparent = c.oid), 'rowSecurity', row_security_active(c.oid),
 			'identity', c.relreplident, 'toasted', c.reltoastrelid <> 0, 'deferrableKey', NOT k.indimmediate, 'file', c.relfilenode::int8,
+			'readable', (SELECT bool_and(has_column_privilege(c.oid, attnum, 'SELECT')) FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0),
 			'attributes', (SELECT json_agg(json_build_object('number', attnum, 'name', attname, 'type', atttypid::int8, 'modifier', atttypmod,
 					'key', attnum = ANY ((k.indkey::int2[])[0:k.indnkeyatts - 1]), 'generated', attgenerated <> '', 'defined', xmin::text::int8,
+					'labels', (SELECT json_agg(e.oid || ' ' || e.enumlabel) FROM pg_catalog.pg_type d JOIN pg_catalog.pg_type t ON t.oid IN (d.oid, d.typbasetype)
+						JOIN pg_catalog.pg_enum e ON e.enumtypid IN (t.oid, t.typelem) WHERE d.oid = atttypid),
 					'filled', atthasdef OR atthasmissing OR attidentity <> '' OR attnotnull) ORDER BY attnum)
 				FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped))
 		FROM pg_catalog.pg_class c LEFT JOIN pg_catalog.pg_index k ON k.indrelid = c.oid AND k.indisprimary WHERE c.oid = `+r.text(r.relation.table.Origin.ID))
@@ -61,29 +68,33 @@ func (r *Replication) inspect(ctx context.Context) error {
 	} else if len(found) != 1 || json.Unmarshal([]byte(found[0]), &r.facts) != nil {
 		return r.changed(r.relation.table.Name)
 	}
-	refuse := func(reason string, args ...any) error {
-		return r.failure("POSTGRES_TABLE_NOT_REPLICABLE", "cannot stream the table %s: %s", datatype.QuoteName(r.relation.table.Name), fmt.Sprintf(reason, args...))
-	}
 	switch facts := r.facts; {
 	case facts.WALLevel != "logical":
 		return r.failure("POSTGRES_WAL_LEVEL", "keeps no logical log. Set its wal_level to logical, and restart it")
 	case !facts.Plain || !facts.Logged:
-		return refuse("its log does not have all changes of a view, an unlogged table, or a table with partitions or children")
+		return r.notReplicable("its log does not have all changes of a view, an unlogged table, or a table with partitions or children")
+	case !facts.Readable:
+		return r.failure("POSTGRES_REPLICATION_DENIED", "does not let the connection's user read every column of the table %s, and the log has them all",
+			datatype.QuoteName(r.relation.table.Name))
 	case facts.RowSecurity:
-		return refuse("row security binds the connection's user, but not the log")
+		return r.notReplicable("row security binds the connection's user, but not the log")
 	case facts.DeferrableKey:
-		return refuse("its primary key is deferrable, so two rows may have the same for a while")
+		return r.notReplicable("its primary key is deferrable, so two rows may have the same for a while")
 	case facts.Identity != "f" && (facts.Identity != "d" || facts.Toasted || !slices.ContainsFunc(facts.Attributes, func(a attribute) bool { return a.Key })):
-		return refuse("its log would lack the keys or the long values of changed rows. There, run: ALTER TABLE %s REPLICA IDENTITY FULL", r.tableSQL())
+		return r.notReplicable("its log would lack the keys or the long values of changed rows. There, run: ALTER TABLE %s REPLICA IDENTITY FULL", r.tableSQL())
 	}
 	return nil
 }
 
-// publications lists those that have all changes of the whole table, each with the id of the table's part in it.
+func (r *Replication) notReplicable(reason string, args ...any) error {
+	return r.failure("POSTGRES_TABLE_NOT_REPLICABLE", "cannot stream the table %s: %s", datatype.QuoteName(r.relation.table.Name), fmt.Sprintf(reason, args...))
+}
+
+// publications lists those that have all changes of the whole table, each with the ids of the table's part in it and of its last change.
 // What later versions have added to the catalog is read through JSON.
 func (r *Replication) publications(ctx context.Context, where string) (found [][]string, err error) {
 	table := r.relation.table
-	err = r.query(ctx, fmt.Sprintf(`SELECT p.pubname, coalesce(m.oid, p.oid) FROM pg_catalog.pg_publication p
+	err = r.query(ctx, fmt.Sprintf(`SELECT p.pubname, coalesce(m.oid, p.oid) || ' ' || p.xmin::text FROM pg_catalog.pg_publication p
 			JOIN pg_catalog.pg_publication_tables t ON t.pubname = p.pubname AND t.schemaname = %s AND t.tablename = %s
 			LEFT JOIN pg_catalog.pg_publication_rel m ON m.prpubid = p.oid AND m.prrelid = %s
 		WHERE pubinsert AND pubupdate AND pubdelete AND pubtruncate AND to_json(m)->>'prqual' IS NULL AND to_json(m)->>'prattrs' IS NULL AND %s
@@ -141,7 +152,7 @@ func (r *Replication) checkUnbroken(ctx context.Context, at *logPosition) error 
 	if err != nil {
 		return err
 	} else if found == nil || found[0][1] != at.Membership {
-		return format.StreamBroken("POSTGRES_PUBLICATION_MISSING", "the publication %q has not had all of the table since it was last read", at.Publication)
+		return format.StreamBroken("POSTGRES_PUBLICATION_MISSING", "the publication %q has changed, or has not had all of the table, since it was last read", at.Publication)
 	}
 	for _, now := range r.facts.Attributes {
 		i := slices.IndexFunc(at.Attributes, func(then attribute) bool { return then.Number == now.Number || then.Name == now.Name })
@@ -151,10 +162,9 @@ func (r *Replication) checkUnbroken(ctx context.Context, at *logPosition) error 
 		case i < 0 || !at.Attributes[i].holdsAs(now):
 			return columnChanged(now.Name)
 		case at.File != r.facts.File && at.Attributes[i].Defined != now.Defined: // the only trace of TYPE … USING with the same type
-			return format.StreamBroken("STREAM_SCHEMA_CHANGED", "its source has altered the column %s and rewritten the rows, of which the log tells nothing",
-				datatype.QuoteName(now.Name))
+			return rowsRewritten(now.Name)
 		default:
-			at.Attributes[i].Defined = now.Defined
+			at.Attributes[i] = now
 		}
 	}
 	at.File = r.facts.File
@@ -163,7 +173,8 @@ func (r *Replication) checkUnbroken(ctx context.Context, at *logPosition) error 
 
 // holdsAs reports whether a column's old values are still its values. A longer varchar changes none.
 func (a attribute) holdsAs(now attribute) bool {
-	return a.Number == now.Number && a.Name == now.Name && a.Generated == now.Generated && a.Key == now.Key && a.hasType(now.Type, now.Modifier)
+	renamed := slices.ContainsFunc(a.Labels, func(label string) bool { return !slices.Contains(now.Labels, label) })
+	return !renamed && a.Number == now.Number && a.Name == now.Name && a.Generated == now.Generated && a.Key == now.Key && a.hasType(now.Type, now.Modifier)
 }
 
 func (a attribute) hasType(oid uint32, modifier int32) bool {
@@ -172,6 +183,11 @@ func (a attribute) hasType(oid uint32, modifier int32) bool {
 }
 
 func columnChanged(name string) *errs.Error {
-	return format.StreamBroken("STREAM_SCHEMA_CHANGED", "the column %s of its source has a new name, type, default or part in the key, of which the log tells nothing",
+	return format.StreamBroken("STREAM_SCHEMA_CHANGED", "the column %s of its source has a new name, type, enum label, default or part in the key, of which the log tells nothing",
 		datatype.QuoteName(name))
+}
+
+func rowsRewritten(column string) *errs.Error {
+	return format.StreamBroken("STREAM_SCHEMA_CHANGED", "its source has added or altered the column %s and rewritten the rows, of which the log tells nothing",
+		datatype.QuoteName(column))
 }

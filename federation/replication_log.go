@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"tarn/catalog/datatype"
 	"tarn/format"
 )
 
@@ -30,8 +31,8 @@ type logReader struct {
 	at    logPosition
 	until pglogrepl.LSN
 
-	inTransaction bool
-	bytes         int
+	inTransaction, truncated bool
+	bytes                    int
 	// table is the id of the stream's own, once the log has described it. Then places has the position of each carried
 	// column in its tuples, or -1, and keys those of the key's columns.
 	table        uint32
@@ -136,6 +137,7 @@ func (l *logReader) apply(message pglogrepl.Message) error {
 		}
 	case *pglogrepl.TruncateMessage:
 		if slices.Contains(m.RelationIDs, l.table) {
+			l.truncated = true
 			return l.add("truncate", nil)
 		}
 	}
@@ -150,7 +152,7 @@ func (l *logReader) describe(m *pglogrepl.RelationMessage) error {
 		if i < 0 || !l.at.Attributes[i].hasType(logged.DataType, logged.TypeModifier) {
 			return columnChanged(logged.Name)
 		}
-		if l.at.Attributes[i].Key {
+		if l.at.Attributes[i].Key || l.isKeyedBy(logged.Name) {
 			if l.keys = append(l.keys, place); logged.Flags == 0 {
 				return errThinLog
 			}
@@ -201,7 +203,8 @@ func (l *logReader) add(change string, tuple *pglogrepl.TupleData) error {
 			return errThinLog
 		}
 		if err := l.decoders[i](value.Data); err != nil {
-			return l.rows.unfit(i, err)
+			return format.StreamBroken("FOREIGN_VALUE_OUT_OF_RANGE", "a change of its source has a value of the column %s that cannot be read as %s: %s. Mend it there",
+				datatype.QuoteName(l.carried[i].Name), l.carried[i].Type.Upper(), err)
 		}
 	}
 	l.at.Sequence, l.bytes, builders = l.at.Sequence+1, l.bytes+size, builders[len(l.carried):]

@@ -52,8 +52,10 @@ func (c *Call) StreamForeign(ctx context.Context, rows Rows) (*ForeignStream, er
 	return s, err
 }
 
-// Key is the same for as long as the table's record is.
-func (s *ForeignStream) Key() string { return "log " + string(s.table.ID) }
+// Key outlasts the table's record, which goes while the source hides the table. The position tells whether it is still the same.
+func (s *ForeignStream) Key() string {
+	return "log " + string(s.table.Ancestor(catalog.Catalog).ID) + " " + s.table.FullName()[1:].String()
+}
 
 // Next emits the batch that follows a cursor, and advances that. The first is the whole table, and may name a
 // publication. Until is as in [federation.Replication.Changes].

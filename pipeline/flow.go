@@ -64,7 +64,11 @@ func (f *flow) reading() *engine.Flow {
 	if f.target.Type != catalog.StreamingTable || f.Once {
 		return nil
 	}
-	return &engine.Flow{Name: f.key}
+	reading := &engine.Flow{Name: f.key}
+	if f.Changes != nil {
+		reading.Keys = f.Changes.Keys
+	}
+	return reading
 }
 
 // commit has fill make at most one commit, and returns its last attempt.

@@ -143,12 +143,13 @@ func TestTheLogGivesTheValuesOfAScan(t *testing.T) {
 		columns[i] = fmt.Sprint("c", i)
 		values[i] += " AS " + columns[i]
 	}
+	s.exec("ALTER DATABASE " + s.name + " SET timezone = 'Asia/Kathmandu'")
 	s.exec("CREATE TYPE mood AS ENUM ('calm'); CREATE DOMAIN positive AS int CHECK (VALUE > 0); CREATE TABLE t AS SELECT " + strings.Join(values, ", ") +
-		", int4range(1, 5) AS span; ALTER TABLE t REPLICA IDENTITY FULL")
+		", tstzrange('2020-01-01Z', NULL) AS span; ALTER TABLE t REPLICA IDENTITY FULL")
 	s.update(startLog)
 	s.exec("UPDATE t SET c0 = c0") // without a key, that deletes and inserts
 	s.update(followLog)
-	scanned := s.Admin.SQL("SELECT " + strings.Join(columns, ", ") + ", '[1,5)' FROM shop.public.t")
+	scanned := s.Admin.SQL("SELECT " + strings.Join(columns, ", ") + `, '["2020-01-01 00:00:00+00",)' FROM shop.public.t`)
 	s.Admin.Expect("SELECT "+strings.Join(columns, ", ")+", span FROM dst", scanned+"\n"+scanned+"\n"+scanned)
 	s.exec("UPDATE t SET c18 = 'infinity'")
 	s.refused(s.Admin, followLog, "FOREIGN_VALUE_OUT_OF_RANGE")
@@ -251,4 +252,49 @@ func TestAPipelineKeepsOnlyTheSlotsOfItsFlows(t *testing.T) {
 	s.Admin.Fails("CREATE STREAMING TABLE counted AS SELECT count(*) AS n FROM STREAM shop.public.t", "STREAM_NEEDS_STATE")
 	s.Admin.SQL("DROP TABLE raw; DROP TABLE history")
 	s.awaitSlots("0")
+}
+
+func TestWhatTheLogLeavesOutStopsTheStream(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.exec(`CREATE TYPE mood AS ENUM ('ok'); CREATE TABLE t (id int PRIMARY KEY, name text, moods mood[]); ALTER TABLE t REPLICA IDENTITY FULL;
+		CREATE PUBLICATION p FOR TABLE t; INSERT INTO t VALUES (1, 'A', '{ok}')`)
+	const follow = "INSERT INTO dst SELECT id FROM STREAM shop.public.t"
+	const start = "CREATE OR REPLACE TABLE dst AS SELECT id FROM STREAM shop.public.t"
+	s.update(start)
+	for _, harmless := range []string{
+		"ALTER TYPE mood ADD VALUE 'sad'", "ALTER TABLE t ADD n int", "CLUSTER t USING t_pkey", "CREATE TABLE other (id int); ALTER PUBLICATION p ADD TABLE other",
+	} {
+		s.exec(harmless)
+		s.update(follow)
+	}
+	for _, step := range [][2]string{
+		{"ALTER TABLE t ADD token uuid DEFAULT gen_random_uuid(); ALTER TABLE t ALTER token DROP DEFAULT", "STREAM_SCHEMA_CHANGED"},
+		{"ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'", "STREAM_SCHEMA_CHANGED"},
+		{"ALTER PUBLICATION p SET (publish = 'insert'); DELETE FROM t; ALTER PUBLICATION p SET (publish = 'insert, update, delete, truncate')", "POSTGRES_PUBLICATION_MISSING"},
+	} {
+		s.exec(step[0])
+		s.refused(s.Admin, follow, step[1])
+		s.update(start)
+	}
+	s.exec("REVOKE SELECT ON t FROM CURRENT_USER; GRANT SELECT (id) ON t TO CURRENT_USER")
+	s.refused(s.Admin, follow, "POSTGRES_REPLICATION_DENIED")
+	s.exec("REVOKE SELECT ON t FROM CURRENT_USER; INSERT INTO t (id) VALUES (7)")
+	s.refused(s.Admin, follow, "TABLE_OR_VIEW_NOT_FOUND")
+	s.exec("GRANT SELECT ON t TO CURRENT_USER")
+	s.update(follow)
+	s.Admin.Expect("SELECT id FROM dst", "7")
+}
+
+func TestAutoCDCFollowsKeysOtherThanThePrimary(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.exec("CREATE TABLE t (id int PRIMARY KEY, code int UNIQUE); INSERT INTO t VALUES (1, 10), (2, 20)")
+	const replicate = `CREATE STREAMING TABLE dst FLOW AUTO CDC FROM STREAM shop.public.t KEYS (CODE)
+		APPLY AS DELETE WHEN _change_type = 'delete' SEQUENCE BY _sequence`
+	s.Admin.Fails(replicate, "REPLICA IDENTITY FULL")
+	s.exec("ALTER TABLE t REPLICA IDENTITY FULL")
+	s.Admin.SQL(replicate)
+	s.exec("DELETE FROM t WHERE id = 1; UPDATE t SET code = 30")
+	s.Admin.Expect("REFRESH STREAMING TABLE dst; SELECT id, code FROM dst", "2 | 30")
 }
