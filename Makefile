@@ -8,6 +8,7 @@ export TARN_DBT := $(CURDIR)/.venv-dbt/bin/dbt
 export TARN_STORES ?= $(CURDIR)/.stores
 
 .PHONY: build release demo test test-long clients federation streams lint generate leaks spark-compare spark-sharing postgres stores
+.PHONY: faults-short faults soak race
 .PHONY: bench bench-catalog bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-streams bench-foreign bench-audit bench-explorer bench-import bench-pipelines bench-ingest tpcds
 
 build:
@@ -42,6 +43,26 @@ federation: postgres stores build
 streams: postgres build
 	@scripts/install-kafka $(TARN_STORES)
 	go test -count=1 -parallel 4 -timeout 30m -tags stores ./tests/flows
+
+# These tests mount small disks, which a namespace of their own allows, and takes away when they end.
+FAULTS := go test -count=1 -v -timeout 0 -tags stores -exec 'unshare --mount $(if $(filter 0,$(shell id -u)),,--map-current-user --keep-caps)' ./tests/faults
+
+# One fault of each kind.
+faults-short: postgres stores build
+	$(FAULTS) -skip TestSoak -timeout 10m $(ARGS)
+
+faults: postgres stores build
+	$(FAULTS) -run TestFaults -faults 204 $(ARGS)
+
+soak: postgres stores build
+	$(FAULTS) -run TestSoak $(ARGS)
+
+race: TARN_BIN := $(CURDIR)/bin/tarn-race
+race: postgres stores
+	go build -race -o $(TARN_BIN) ./cmd/tarn
+	go test -race -count=1 -vet=off ./audit ./engine ./format/patch ./identity ./metastore ./storage/...
+	$(FAULTS) -run TestFaults
+	go test -count=1 -parallel 2 -timeout 30m -tags long -run 'Concurrent|Race|AnyReplica|HotCacheFills|OutsideCommits|MovesOn' ./tests/e2e
 
 lint: .venv/installed
 	$(GOLANGCI_LINT) run

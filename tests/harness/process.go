@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -41,6 +42,8 @@ type Process struct {
 
 	cmd    *exec.Cmd
 	exited chan error
+	// earlier is what it printed before it last started.
+	earlier string
 }
 
 // Start runs the server, or runs it again, and waits until it is ready.
@@ -52,6 +55,7 @@ func (p *Process) Start(ctx context.Context) error {
 		}
 		p.URL = "http://127.0.0.1:" + port
 	}
+	p.earlier += p.Log()
 	log, err := os.Create(p.DataDir + ".log")
 	if err != nil {
 		return err
@@ -96,6 +100,20 @@ func (p *Process) Log() string {
 	content, _ := os.ReadFile(p.DataDir + ".log") // no file is an empty log
 	return string(content)
 }
+
+// WholeLog is [Process.Log] since the first start.
+func (p *Process) WholeLog() string { return p.earlier + p.Log() }
+
+// Races returns what a build with -race has reported. The log is the only witness: a worker is always killed, so it has
+// no exit status, and its empty environment cannot hold GORACE.
+func (p *Process) Races() error {
+	if reports := raceReport.FindAllString(p.WholeLog(), -1); reports != nil {
+		return errors.New(strings.Join(reports, "\n"))
+	}
+	return nil
+}
+
+var raceReport = regexp.MustCompile(`(?s)WARNING: DATA RACE.*?(==================|$)`)
 
 // AdminToken reads the token that the first start wrote.
 func (p *Process) AdminToken() (string, error) {

@@ -25,6 +25,8 @@ type DatabaseProxy struct {
 
 // CommitFault cuts a connection at the COMMIT of a write to a table, so that the server gets no reply.
 type CommitFault struct {
+	// Any takes the next transaction, whatever it writes.
+	Any bool
 	// Delivered lets Postgres commit first.
 	Delivered bool
 	// Then, if set, runs just before the cut.
@@ -94,8 +96,11 @@ func (p *DatabaseProxy) relay(server, database net.Conn) {
 		var fault *CommitFault
 		if bytes.Contains(request, []byte(`"commitInfo"`)) {
 			writesTable = true
-		} else if writesTable && bytes.Equal(request, []byte("Q\x00\x00\x00\x0bcommit\x00")) {
-			fault, writesTable = p.fault.Swap(nil), false
+		} else if bytes.Equal(request, []byte("Q\x00\x00\x00\x0bcommit\x00")) {
+			if armed := p.fault.Load(); armed != nil && (writesTable || armed.Any) {
+				fault = p.fault.Swap(nil)
+			}
+			writesTable = false
 		}
 		if fault == nil {
 			return sent(database, request)

@@ -45,7 +45,7 @@ func Launch(t *testing.T, flags ...string) *Process {
 	p := &Process{DataDir: filepath.Join(t.TempDir(), "data"), Flags: flags}
 	Must(t, p.Start(t.Context()))
 	t.Cleanup(func() {
-		if err := p.Stop(syscall.SIGTERM); err != nil || t.Failed() {
+		if err := errors.Join(p.Stop(syscall.SIGTERM), p.Races()); err != nil || t.Failed() {
 			t.Errorf("the server's exit: %v; its log:\n%s", err, p.Log())
 		}
 	})
