@@ -114,14 +114,23 @@ func (c *Call) confirm(err error, record func(...audit.Event) error) error {
 		events := c.unrecorded
 		c.unrecorded = nil
 		if auditErr := record(events...); auditErr != nil && !errs.Is(err, errs.OutcomeUnknown) {
-			if c.changed { // a client would repeat the change after a plain "unavailable"
-				return errs.New(errs.OutcomeUnknown, "COMMIT_NOT_CONFIRMED",
-					"The change is committed, but the database was lost right after. Do not repeat it.").Because(auditErr)
-			}
-			return auditErr
+			return c.unconfirmed(err, auditErr)
 		}
 	}
 	return err
+}
+
+// unconfirmed takes the place of an outcome that could not be audited. After a plain "unavailable", a client would repeat a change.
+func (c *Call) unconfirmed(outcome, auditErr error) error {
+	switch {
+	case !c.changed:
+		return auditErr
+	case outcome == nil:
+		return errs.New(errs.OutcomeUnknown, "COMMIT_NOT_CONFIRMED",
+			"The change is committed, but the database was lost right after. Do not repeat it.").Because(auditErr)
+	}
+	return errs.New(errs.OutcomeUnknown, "COMMIT_OUTCOME_UNKNOWN",
+		"The operation failed and the database was lost, so a part of it may have been done. Check before you retry.").Because(auditErr)
 }
 
 func (c *Call) attempt(work func() error) error {

@@ -105,7 +105,7 @@ func (w deltaLedger) commitExternal(ctx context.Context, commit *delta.Commit) (
 	}
 	defer leave()
 	defer func(changed bool) {
-		if errs.Is(err, errs.Conflict) { // only an audit record was written, so the statement may start again
+		if err != nil && !errs.Is(err, errs.OutcomeUnknown) { // at most an audit record was written, so the statement may start again
 			c.changed = changed
 		}
 	}(c.changed)
@@ -120,7 +120,7 @@ func (w deltaLedger) commitExternal(ctx context.Context, commit *delta.Commit) (
 		if table == nil {
 			err := c.change(w.attempted, func(ctx context.Context, e *edit) (err error) { table, err = w.decide(ctx, e); return err })
 			if errs.Is(err, errs.OutcomeUnknown) { // only the audit record is in doubt
-				return nil, errs.New(errs.Unavailable, "TEMPORARILY_UNAVAILABLE", "The database was lost. Nothing was changed.").Because(err)
+				return nil, errs.New(errs.Unavailable, "DATABASE_UNAVAILABLE", "The database was lost. Nothing was changed.").Because(err)
 			} else if err != nil {
 				return nil, err
 			}

@@ -61,6 +61,17 @@ func TestLostCommitReply(t *testing.T) {
 	expectIntactAudit(t, admin)
 }
 
+func TestAnExternalCommitThatLosesTheDatabaseSaysThatNothingChanged(t *testing.T) {
+	t.Parallel()
+	server, replica, proxy := behindProxy(t)
+	server.Admin.SQL(`CREATE EXTERNAL LOCATION lake URL 'file://` + server.Lake + `/open';
+		CREATE TABLE c.s.outside LOCATION 'file://` + server.Lake + `/open/t' AS SELECT 1 AS id`)
+	proxy.FailNextCommit(harness.CommitFault{Any: true, Delivered: true, Then: func() { proxy.SetDown(true) }})
+	server.Admin.At(replica).Fails("INSERT INTO c.s.outside VALUES (10)", "[DATABASE_UNAVAILABLE]")
+	proxy.SetDown(false)
+	server.Admin.Expect("SELECT sum(id) FROM c.s.outside", "1")
+}
+
 func TestCrashBeforePublishIsRepaired(t *testing.T) {
 	t.Parallel()
 	server, replica, proxy := behindProxy(t)
