@@ -95,8 +95,8 @@ func (l *lane) batch() (arrow.RecordBatch, error) {
 		return nil, nil
 	}
 	batch := l.builder.NewRecordBatch()
-	if rows == datatype.BatchRows {
-		reserveLike(l.builder, batch)
+	for i := 0; rows == datatype.BatchRows && i < int(batch.NumCols()); i++ {
+		reserveLike(l.builder.Field(i), batch.Column(i))
 	}
 	return batch, nil
 }
@@ -114,11 +114,19 @@ func (l *lane) share() error {
 }
 
 // reserveLike saves the next batch from growing step by step.
-func reserveLike(builder *array.RecordBuilder, batch arrow.RecordBatch) {
-	builder.Reserve(int(batch.NumRows()))
-	for i, column := range batch.Columns() {
-		if text, ok := column.(*array.String); ok {
-			builder.Field(i).(*array.StringBuilder).ReserveData(len(text.ValueBytes()) * 9 / 8)
+func reserveLike(builder array.Builder, column arrow.Array) {
+	if column.Len() <= 1 {
+		return
+	}
+	builder.Reserve(column.Len() - 1) // it takes the next greater power of two
+	switch builder := builder.(type) {
+	case *array.StringBuilder:
+		builder.ReserveData(len(column.(*array.String).ValueBytes()) * 9 / 8)
+	case *array.ListBuilder:
+		reserveLike(builder.ValueBuilder(), column.(*array.List).ListValues())
+	case *array.StructBuilder:
+		for i := range builder.NumField() {
+			reserveLike(builder.FieldBuilder(i), column.(*array.Struct).Field(i))
 		}
 	}
 }
