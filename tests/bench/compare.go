@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -10,8 +11,6 @@ import (
 	"time"
 )
 
-const warmUps = 2
-
 // contender answers a query. NULL is the empty string.
 type contender struct {
 	name string
@@ -19,39 +18,49 @@ type contender struct {
 }
 
 // compare has all contenders answer each chosen query in turn. It prints the first one's time over each other's.
-func compare(ctx context.Context, title string, queries []string, contenders ...contender) error {
-	fmt.Printf("\n%s: medians of %d runs, and ratios with their quartiles\n", title, *runs)
-	logSums, count := make([]float64, len(contenders)), 0.0
+// A query that fails, or whose answers differ, is left out of the means, and fails the run at its end.
+func compare(ctx context.Context, title string, queries []string, contenders ...contender) (failures error) {
+	fmt.Printf("\n%s at scale %g, %s: medians of %d runs, and ratios with their quartiles\n", *suiteName, *scale, title, *runs)
+	ratios := make([][]float64, len(contenders))
 	for i, sql := range queries {
 		if sql == "" || *numbers != "all" && !slices.Contains(strings.Split(*numbers, ","), strconv.Itoa(i+1)) {
 			continue
 		}
 		times, err := race(ctx, *runs, func(run int) string { return varied(sql, run) }, contenders)
 		if err != nil {
-			return fmt.Errorf("query %d: %w", i+1, err)
+			failures = errors.Join(failures, fmt.Errorf("%s, query %d: %w", title, i+1, err))
+			continue
 		}
 		for j, ratio := range report(fmt.Sprint("Q", i+1), contenders, times) {
-			logSums[j] += math.Log(ratio)
+			ratios[j] = append(ratios[j], ratio)
 		}
-		count++
 	}
-	for j, other := range contenders[1:] {
-		mean := math.Exp(logSums[j+1] / count)
-		fmt.Printf("geometric mean of %.0f: %s takes %.2f times as long as %s, so is %.2f times as fast\n", count, contenders[0].name, mean, other.name, 1/mean)
+	for j := 1; j < len(contenders) && ratios[j] != nil; j++ {
+		mean := geometricMean(ratios[j])
+		fmt.Printf("geometric mean of %d: %s takes %.2f times as long as %s (%.2f to %.2f), so is %.2f times as fast\n",
+			len(ratios[j]), contenders[0].name, mean, contenders[j].name, slices.Min(ratios[j]), slices.Max(ratios[j]), 1/mean)
 	}
-	return nil
+	return failures
+}
+
+func geometricMean(samples []float64) float64 {
+	var logs float64
+	for _, sample := range samples {
+		logs += math.Log(sample)
+	}
+	return math.Exp(logs / float64(len(samples)))
 }
 
 // race returns each contender's milliseconds in each run, if all answers agree.
 func race(ctx context.Context, runs int, sqlOf func(run int) string, contenders []contender) ([][]float64, error) {
 	times := make([][]float64, len(contenders))
-	for run := range warmUps + runs {
+	for run := range *warmUps + runs {
 		var first [][]string
 		sql := sqlOf(run)
 		for i, side := range contenders {
 			start := time.Now()
 			rows, err := side.ask(ctx, sql)
-			if took := time.Since(start).Seconds() * 1000; run >= warmUps {
+			if took := time.Since(start).Seconds() * 1000; run >= *warmUps {
 				times[i] = append(times[i], took)
 			}
 			switch {

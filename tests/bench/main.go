@@ -21,9 +21,11 @@ import (
 var (
 	suiteName = flag.String("suite", "tpch", "tpch or tpcds")
 	scale     = flag.Float64("scale", 1, "the suite's scale factor")
-	runs      = flag.Int("runs", 7, "timed runs of each query")
+	runs      = flag.Int("runs", 5, "timed runs of each query")
+	warmUps   = flag.Int("warm-ups", 2, "runs before those")
 	numbers   = flag.String("queries", "all", "queries to time, such as 1,3,5")
-	parts     = flag.String("parts", "cold,warm,policies,rows", "what to time: those, spark (beside warm), or iceberg alone")
+	parts     = flag.String("parts", "cold,warm,spark,rows,policies", "what to time: any of those, or iceberg alone")
+	keptDir   = flag.String("dir", "", "a folder that keeps the loaded tables for later runs")
 )
 
 func main() {
@@ -45,14 +47,16 @@ type bench struct {
 }
 
 func run(ctx context.Context) (err error) {
-	dir, err := os.MkdirTemp("", "tarn-bench-")
-	if err != nil {
-		return err
+	dir := filepath.Join(*keptDir, fmt.Sprint(*suiteName, "-", *scale))
+	if *keptDir == "" {
+		if dir, err = os.MkdirTemp("", "tarn-bench-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(dir)
 	}
-	defer os.RemoveAll(dir)
 	port, err := harness.ReservePort()
 	lake := filepath.Join(dir, "lake")
-	if err := errors.Join(err, os.Mkdir(lake, 0o700)); err != nil {
+	if err := errors.Join(err, os.MkdirAll(lake, 0o700)); err != nil {
 		return err
 	}
 	b := &bench{flight: "127.0.0.1:" + port}
@@ -69,14 +73,12 @@ func run(ctx context.Context) (err error) {
 	if b.admin = (&client.Client{URL: b.server.URL, Token: token}); chosen("iceberg") {
 		return b.timeIceberg(ctx, dir)
 	}
-	if b.suite, err = generate(ctx, lake); err != nil {
+	if err := b.prepare(ctx, lake); err != nil {
 		return err
 	}
-	if err := errors.Join(b.addAnalyst(ctx), b.load(ctx, lake)); err != nil {
-		return err
-	}
-	if err := b.timeSuite(ctx, "cold"); err != nil {
-		return err
+	cold := b.timeSuite(ctx, "cold")
+	if !slices.ContainsFunc([]string{"warm", "spark", "rows", "policies"}, chosen) {
+		return cold
 	}
 	b.server.Flags = flags
 	if err := errors.Join(b.server.Stop(syscall.SIGTERM), b.server.Start(ctx)); err != nil {
@@ -87,10 +89,32 @@ func run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := b.timeSuite(ctx, "warm"); err != nil || *suiteName != "tpch" {
+	if err := errors.Join(cold, b.timeSuite(ctx, "warm"), b.timeSpark(ctx)); err != nil || *suiteName != "tpch" {
 		return err
 	}
 	return errors.Join(b.timeRows(ctx), b.timePolicies(ctx))
+}
+
+// prepare generates and loads the tables, unless an earlier run has.
+func (b *bench) prepare(ctx context.Context, lake string) (err error) {
+	native := filepath.Join(lake, "native.duckdb")
+	_, err = os.Stat(native)
+	isNew := err != nil
+	if isNew {
+		if err := generate(ctx, native); err != nil {
+			return err
+		}
+	}
+	if b.suite, err = openSuite(ctx, native); err == nil && isNew {
+		err = errors.Join(b.addAnalyst(ctx), b.load(ctx, lake))
+	}
+	if err != nil {
+		return err
+	}
+	var token tarnapi.Token
+	err = b.admin.Do(ctx, http.MethodPost, client.Tarn+"/tokens", tarnapi.NewToken{Principal: "analyst"}, &token)
+	b.analyst = &client.Client{URL: b.admin.URL, Token: token.Secret}
+	return err
 }
 
 func (b *bench) script(ctx context.Context, statements string) error {
@@ -100,20 +124,14 @@ func (b *bench) script(ctx context.Context, statements string) error {
 
 // addAnalyst makes a user who has all rights through two nested groups.
 func (b *bench) addAnalyst(ctx context.Context) error {
-	var token tarnapi.Token
-	post := func(path string, in, out any) error {
-		return b.admin.Do(ctx, http.MethodPost, client.Tarn+path, in, out)
+	add := func(kind, name string) error {
+		return b.admin.Do(ctx, http.MethodPost, client.Tarn+"/principals/"+kind, tarnapi.NewPrincipal{Name: name}, nil)
 	}
-	err := errors.Join(
-		post("/principals/users", tarnapi.NewPrincipal{Name: "analyst"}, nil),
-		post("/principals/groups", tarnapi.NewPrincipal{Name: "analysts"}, nil),
-		post("/principals/groups", tarnapi.NewPrincipal{Name: "staff"}, nil),
+	return errors.Join(
+		add("users", "analyst"), add("groups", "analysts"), add("groups", "staff"),
 		b.admin.Do(ctx, http.MethodPut, client.Tarn+"/groups/analysts/members/analyst", nil, nil),
 		b.admin.Do(ctx, http.MethodPut, client.Tarn+"/groups/staff/members/analysts", nil, nil),
-		post("/tokens", tarnapi.NewToken{Principal: "analyst"}, &token),
 	)
-	b.analyst = &client.Client{URL: b.admin.URL, Token: token.Secret}
-	return err
 }
 
 func (b *bench) load(ctx context.Context, lake string) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"regexp"
 )
 
@@ -18,6 +19,10 @@ const protections = `USE bench.suite;
 	CREATE POLICY rates ON TABLE lineitem COLUMN MASK capped TO staff FOR TABLES MATCH COLUMNS has_tag('rate') c ON COLUMN c;
 	CREATE POLICY flags ON TABLE lineitem COLUMN MASK blurred TO staff FOR TABLES MATCH COLUMNS has_tag('flag') c ON COLUMN c`
 
+const noProtections = `USE bench.suite;
+	DROP POLICY modes ON TABLE lineitem; DROP POLICY rates ON TABLE lineitem; DROP POLICY flags ON TABLE lineitem;
+	DROP FUNCTION allowed; DROP FUNCTION capped; DROP FUNCTION blurred; DROP TABLE rights`
+
 const byHand = `(SELECT * EXCEPT (l_discount, l_returnflag), least(l_discount, 0.06) AS l_discount,
 	if(l_returnflag = 'R', l_returnflag, concat(l_returnflag, '?')) AS l_returnflag
 	FROM lineitem WHERE l_shipmode IN ('AIR', 'MAIL', 'RAIL', 'SHIP', 'TRUCK'))`
@@ -25,20 +30,21 @@ const byHand = `(SELECT * EXCEPT (l_discount, l_returnflag), least(l_discount, 0
 var lineitem = regexp.MustCompile(`\blineitem\b`)
 
 // timePolicies runs the queries that read lineitem under a row filter and two masks, and with the same logic written out.
-func (b *bench) timePolicies(ctx context.Context) error {
+func (b *bench) timePolicies(ctx context.Context) (err error) {
 	if !chosen("policies") {
 		return nil
 	}
 	if err := b.script(ctx, protections); err != nil {
 		return err
 	}
+	defer func() { err = errors.Join(err, b.script(ctx, noProtections)) }()
 	queries := make([]string, len(b.queries))
 	for i, sql := range b.queries {
 		if lineitem.MatchString(sql) {
 			queries[i] = sql
 		}
 	}
-	return compare(ctx, "A row filter and two masks, warm", queries, tarnAs("policy", b.analyst),
+	return compare(ctx, "warm, with a row filter and two masks", queries, tarnAs("policy", b.analyst),
 		contender{"by hand", func(ctx context.Context, sql string) ([][]string, error) {
 			return tarnAs("", b.admin).ask(ctx, lineitem.ReplaceAllLiteralString(sql, byHand))
 		}})

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"strings"
 
-	"tarn/engine/sqlgen"
 	"tarn/internal/client"
 	"tarn/openapi/sqlapi"
 	"tarn/openapi/unityapi"
@@ -26,24 +25,27 @@ func (b *bench) timeSuite(ctx context.Context, part string) error {
 	defer onFiles.close()
 	contenders := []contender{tarnAs("Tarn", b.analyst), {"DuckDB on Parquet", onFiles.answer}}
 	if part == "warm" {
-		native, err := openDuckDB(ctx, "ATTACH "+sqlgen.Text(b.native)+" (READ_ONLY)", "USE native")
+		native, err := b.openNative(ctx)
 		if err != nil {
 			return err
 		}
 		defer native.close()
 		contenders = append(contenders, contender{"DuckDB native", native.answer})
 	}
-	title := fmt.Sprintf("%s at scale %g, %s", *suiteName, *scale, part)
-	if err := compare(ctx, title, b.queries, contenders...); err != nil || part != "warm" || !chosen("spark") {
-		return err
+	return compare(ctx, part, b.queries, contenders...)
+}
+
+// timeSpark runs apart from DuckDB, since its JVM goes on compiling and collecting after an answer.
+func (b *bench) timeSpark(ctx context.Context) error {
+	if !chosen("spark") {
+		return nil
 	}
-	// Spark runs apart, since its JVM goes on compiling and collecting after an answer.
 	spark, stop, err := b.startSpark(ctx)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	return compare(ctx, title, b.queries, contenders[0], spark)
+	return compare(ctx, "warm", b.queries, tarnAs("Tarn", b.analyst), spark)
 }
 
 // folders are those of Tarn's tables.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -20,29 +21,41 @@ type suite struct {
 	native string
 }
 
-// generate also writes each table into dir as Parquet.
-func generate(ctx context.Context, dir string) (_ *suite, err error) {
+// generate writes the tables into a new DuckDB database, and beside it as Parquet.
+func generate(ctx context.Context, native string) error {
 	generator := map[string]string{"tpch": "dbgen", "tpcds": "dsdgen"}[*suiteName]
 	if generator == "" {
-		return nil, fmt.Errorf("there is no suite %q", *suiteName)
+		return fmt.Errorf("there is no suite %q", *suiteName)
 	}
-	s := &suite{native: filepath.Join(dir, "native.duckdb")}
-	db, err := openDuckDB(ctx, "ATTACH "+sqlgen.Text(s.native)+" (STORAGE_VERSION 'latest')", "USE native", fmt.Sprintf("CALL %s(sf = %g)", generator, *scale))
+	db, err := openDuckDB(ctx, "ATTACH "+sqlgen.Text(native)+" (STORAGE_VERSION 'latest')", "USE native", fmt.Sprintf("CALL %s(sf = %g)", generator, *scale))
+	if err != nil {
+		return err
+	}
+	defer db.close()
+	tables, err := db.ask(ctx, listTables)
+	for i := 0; err == nil && i < len(tables); i++ {
+		_, err = db.ask(ctx, fmt.Sprintf("COPY %s TO %s", tables[i][0], sqlgen.Text(filepath.Join(filepath.Dir(native), tables[i][0]+".parquet"))))
+	}
+	return err
+}
+
+const listTables = "SELECT table_name FROM duckdb_tables()"
+
+func openSuite(ctx context.Context, native string) (*suite, error) {
+	s := &suite{native: native}
+	db, err := s.openNative(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer db.close()
-	tables, err := db.ask(ctx, "SELECT table_name FROM duckdb_tables()")
-	for i := 0; err == nil && i < len(tables); i++ {
-		s.tables = append(s.tables, tables[i][0])
-		_, err = db.ask(ctx, fmt.Sprintf("COPY %s TO %s", tables[i][0], sqlgen.Text(filepath.Join(dir, tables[i][0]+".parquet"))))
-	}
-	if err != nil {
-		return nil, err
-	}
-	queries, err := db.ask(ctx, "SELECT query FROM "+*suiteName+"_queries() ORDER BY query_nr")
-	s.queries = slices.Concat(queries...)
-	return s, err
+	tables, tablesErr := db.ask(ctx, listTables)
+	queries, queriesErr := db.ask(ctx, "SELECT query FROM "+*suiteName+"_queries() ORDER BY query_nr")
+	s.tables, s.queries = slices.Concat(tables...), slices.Concat(queries...)
+	return s, errors.Join(tablesErr, queriesErr)
+}
+
+func (s *suite) openNative(ctx context.Context) (duckDB, error) {
+	return openDuckDB(ctx, "ATTACH "+sqlgen.Text(s.native)+" (READ_ONLY)", "USE native")
 }
 
 // variations give a query other literals in each run, so that no system can answer from an earlier result.
