@@ -97,7 +97,7 @@ type Statement struct {
 type Sink interface {
 	// Begin discards anything written before, since a statement can start over.
 	Begin(columns []datatype.Field) error
-	// Write must not keep the batch.
+	// Write must retain a batch to keep it.
 	Write(batch arrow.RecordBatch) error
 }
 

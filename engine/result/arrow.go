@@ -23,6 +23,15 @@ func EachBatch(content []byte, visit func(arrow.RecordBatch) error) error {
 	return batches.Err()
 }
 
+// SizeOf is the bytes of a batch's buffers, and never zero.
+func SizeOf(batch arrow.RecordBatch) int64 {
+	size := int64(1)
+	for _, column := range batch.Columns() {
+		size += int64(column.Data().SizeInBytes())
+	}
+	return size
+}
+
 // ClientType has the layout that the engine gives, but tells a client which integers are intervals, as Spark does.
 func ClientType(t datatype.Type) arrow.DataType {
 	switch t.Kind {

@@ -149,10 +149,7 @@ func (w *Writer) appendJSONRow(out []byte, batch arrow.RecordBatch, row int) []b
 
 func (w *Writer) writeArrow(batch arrow.RecordBatch, rows int64) error {
 	if w.ByteLimit > 0 { // which is kept as if the batch's rows were of one size
-		size := int64(1)
-		for _, column := range batch.Columns() {
-			size += int64(column.Data().SizeInBytes())
-		}
+		size := SizeOf(batch)
 		if fitting := min(max(0, w.ByteLimit-w.size()), size) * batch.NumRows() / size; fitting < rows {
 			rows, w.Truncated = fitting, true
 		}

@@ -46,6 +46,8 @@ type Statement struct {
 	Expires time.Time
 
 	files metastore.ResultFiles
+	// relayedRows came before those of the manifest, and have gone to a reader.
+	relayedRows int64
 }
 
 func failed(id string, err error) *Statement {
@@ -58,9 +60,12 @@ func failed(id string, err error) *Statement {
 }
 
 func (s Statement) outcome() metastore.Outcome {
-	outcome := metastore.Outcome{Rows: s.Rows, Blank: s.State == Succeeded && s.Columns == nil}
+	outcome := metastore.Outcome{Rows: s.relayedRows + s.Rows, Blank: s.State == Succeeded && s.Columns == nil}
 	if s.Bytes > smallResult {
 		s.Content, outcome.StoredBytes = nil, s.Bytes
+	}
+	if s.relayedRows > 0 { // a part must not pass for the whole
+		s = Statement{ID: s.ID, State: Closed}
 	}
 	var content bytes.Buffer
 	_ = gob.NewEncoder(&content).Encode(s) // plain data always encodes

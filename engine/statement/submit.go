@@ -44,6 +44,8 @@ type Request struct {
 	// Wait is how long Submit waits for the end. With CancelAfterWait, the statement does not outlast that.
 	Wait            time.Duration
 	CancelAfterWait bool
+	// Relay ends the wait once the result proves large, and offers it through [Runner.Follow].
+	Relay bool
 }
 
 // Lister makes rows for [datatype.RowWriter.Add], inside [metastore.Call.Run].
@@ -60,6 +62,11 @@ type job struct {
 	// ended may be read once done is closed.
 	done  chan struct{}
 	ended *Statement
+	// large gets the columns of a result that is about to be offered.
+	large  chan []datatype.Field
+	offers chan *Live
+	// relayedRows counts those that a reader has taken.
+	relayedRows int64
 }
 
 // Submit starts a statement, and waits for it for a while. If ctx ends during the wait, so does the
@@ -77,6 +84,7 @@ func (r *Runner) Submit(ctx context.Context, call *metastore.Call, request Reque
 	j := &job{
 		StatementRun: call.BeginStatement(request.SQL, request.SessionID, tags), Request: request,
 		call: call.Fork(), session: session, started: time.Now(), done: make(chan struct{}),
+		large: make(chan []datatype.Field, 1), offers: make(chan *Live),
 	}
 	if err := r.start(j); err != nil {
 		return nil, err
@@ -87,20 +95,28 @@ func (r *Runner) Submit(ctx context.Context, call *metastore.Call, request Reque
 	case <-j.done:
 	case <-ctx.Done():
 		j.cancel(context.Canceled)
+	case columns := <-j.large:
+		return j.leaveRunning(call, columns), nil
 	case <-timer.C:
-		if request.CancelAfterWait {
-			j.cancel(context.Canceled)
-			break
+		if !request.CancelAfterWait {
+			return j.leaveRunning(call, nil), nil
 		}
-		err := cmp.Or(j.Announce(), call.Run(func() error { call.NoteStatement("submitStatement", j.ID, nil); return nil }))
-		if err == nil {
-			return &Statement{ID: j.ID, State: Running}, nil
-		}
-		// Refusing the request would invite a retry while the statement runs on, so its true outcome is reported.
-		j.cancel(err)
+		j.cancel(context.Canceled)
 	}
 	<-j.done
 	return j.ended, nil
+}
+
+// leaveRunning answers the submitter before the statement has ended.
+func (j *job) leaveRunning(submitter *metastore.Call, columns []datatype.Field) *Statement {
+	err := cmp.Or(j.Announce(), submitter.Run(func() error { submitter.NoteStatement("submitStatement", j.ID, nil); return nil }))
+	if err == nil {
+		return &Statement{ID: j.ID, State: Running, Manifest: result.Manifest{Columns: columns}}
+	}
+	// Refusing the request would invite a retry while the statement runs on, so its true outcome is reported.
+	j.cancel(err)
+	<-j.done
+	return j.ended
 }
 
 func (r *Runner) run(ctx context.Context, j *job) (s *Statement) {
@@ -133,7 +149,12 @@ func (r *Runner) run(ctx context.Context, j *job) (s *Statement) {
 
 func (r *Runner) execute(ctx context.Context, j *job, chunks *keeper) (*Statement, error) {
 	rows := result.Writer{Manifest: result.Manifest{Options: j.Result}, Keep: chunks.keep}
-	next, err := r.produce(ctx, j, &rows)
+	relayed := &relay{ctx: ctx, job: j, stored: &rows, decided: !j.Relay}
+	defer relayed.release()
+	next, err := r.produce(ctx, j, relayed)
+	if err == nil {
+		err = relayed.flush()
+	}
 	if err == nil || errors.Is(err, result.ErrFull) {
 		err = rows.Finish()
 	}
@@ -142,7 +163,7 @@ func (r *Runner) execute(ctx context.Context, j *job, chunks *keeper) (*Statemen
 	}
 	s := &Statement{
 		ID: j.ID, State: Succeeded, Manifest: rows.Manifest, Namespace: next.Namespace,
-		Expires: time.Now().Add(metastore.ResultRetention), files: j.ResultFiles,
+		Expires: time.Now().Add(metastore.ResultRetention), files: j.ResultFiles, relayedRows: j.relayedRows,
 	}
 	if len(s.Chunks) == 1 {
 		s.Content = chunks.last

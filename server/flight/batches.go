@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/flight"
 
+	"tarn/engine/result"
 	"tarn/internal/errs"
 )
 
@@ -23,11 +24,7 @@ func stream(ctx context.Context, produce func(emit func(arrow.RecordBatch) error
 		defer close(chunks)
 		err := errs.Guard(func() error {
 			return produce(func(batch arrow.RecordBatch) error {
-				size := int64(1)
-				for _, column := range batch.Columns() {
-					size += int64(column.Data().SizeInBytes())
-				}
-				rows := batch.NumRows()
+				rows, size := batch.NumRows(), result.SizeOf(batch)
 				for start, step := int64(0), max(1, rows*messageBytes/size); start < rows; start += step {
 					chunks <- flight.StreamChunk{Data: batch.NewSlice(start, min(start+step, rows))}
 				}

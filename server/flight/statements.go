@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"github.com/apache/arrow-go/v18/arrow/flight/flightsql"
 
+	"tarn/catalog/datatype"
 	"tarn/dialect/analyze"
 	"tarn/dialect/syntax"
 	"tarn/engine/result"
@@ -23,6 +24,8 @@ const (
 	// Fetching then asks again after a twentieth of the time so far, up to longestPause.
 	pausesPerWait = 20
 	longestPause  = 2 * time.Second
+
+	fetchAction = "getStatementResult"
 )
 
 // submit runs a statement in the client's session, which it opens if this is the first to need one.
@@ -61,7 +64,7 @@ func refuseTransaction(id []byte) error {
 func (s *service) query(ctx context.Context, sql string, parameters map[string]*analyze.Literal, desc *flight.FlightDescriptor) (*flight.FlightInfo, error) {
 	request := statement.Request{SQL: sql, Parameters: parameters, Wait: statement.UntilDone}
 	if syntax.OnlyReads(syntax.Source(sql)) {
-		request.Wait = firstWait
+		request.Wait, request.Relay = firstWait, true
 	}
 	submitted, err := s.submit(ctx, request)
 	if err != nil {
@@ -72,28 +75,37 @@ func (s *service) query(ctx context.Context, sql string, parameters map[string]*
 		FlightDescriptor: desc, Endpoint: []*flight.FlightEndpoint{{Ticket: &flight.Ticket{Ticket: ticket}}},
 		Ordered: true, TotalRecords: -1, TotalBytes: -1,
 	}
+	if submitted.State == statement.Succeeded || submitted.Columns != nil {
+		info.Schema = serialized(schemaOf(submitted.Columns))
+	}
 	if submitted.State == statement.Succeeded {
-		info.Schema, info.TotalRecords, info.TotalBytes = serialized(schemaOf(submitted.Columns)), submitted.Rows, submitted.Bytes
+		info.TotalRecords, info.TotalBytes = submitted.Rows, submitted.Bytes
 	}
 	return info, err
 }
 
 func (s *service) DoGetStatement(ctx context.Context, ticket flightsql.StatementQueryTicket) (*arrow.Schema, <-chan flight.StreamChunk, error) {
-	ended, err := s.await(ctx, string(ticket.GetStatementHandle()))
+	rows, err := s.await(ctx, string(ticket.GetStatementHandle()))
 	if err != nil {
 		return nil, nil, err
 	}
-	schema := schemaOf(ended.Columns)
+	schema := schemaOf(rows.columns)
 	return schema, stream(ctx, func(emit func(arrow.RecordBatch) error) error {
-		return s.runner.EachBatch(ctx, ended, func(batch arrow.RecordBatch) error { return emit(retyped(batch, schema)) })
+		return rows.each(func(batch arrow.RecordBatch) error { return emit(retyped(batch, schema)) })
 	}), nil
 }
 
-// await returns a statement once it has succeeded. If the client gives up first, it is canceled.
-func (s *service) await(ctx context.Context, id string) (*statement.Statement, error) {
+// fetchable is a result that is stored, or still being computed.
+type fetchable struct {
+	columns []datatype.Field
+	each    func(visit func(arrow.RecordBatch) error) error
+}
+
+// await returns a statement's result once it can be sent. If the client gives up first, the statement is canceled.
+func (s *service) await(ctx context.Context, id string) (*fetchable, error) {
 	for start := time.Now().Add(-firstWait); ; {
 		found, err := run(ctx, func(call *metastore.Call) (*statement.Statement, error) {
-			return s.runner.Find(context.WithoutCancel(ctx), call, id, "getStatementResult")
+			return s.runner.Find(context.WithoutCancel(ctx), call, id, fetchAction)
 		})
 		switch {
 		case err != nil:
@@ -101,19 +113,32 @@ func (s *service) await(ctx context.Context, id string) (*statement.Statement, e
 		case found.Failure != nil:
 			return nil, found.Failure
 		case found.State == statement.Closed:
-			return nil, errs.New(errs.NotFound, "STATEMENT_NOT_FOUND", "The statement has been closed.")
+			return nil, errs.New(errs.NotFound, "STATEMENT_NOT_FOUND", "The statement has been closed, or its large result has been fetched. Run it again.")
 		case found.State == statement.Succeeded:
-			return found, nil
+			return &fetchable{found.Columns, func(visit func(arrow.RecordBatch) error) error { return s.runner.EachBatch(ctx, found, visit) }}, nil
 		}
-		select {
-		case <-ctx.Done():
+		if live := s.runner.Follow(ctx, found, min(time.Since(start)/pausesPerWait, longestPause)); live != nil {
+			return s.take(ctx, live)
+		}
+		if ctx.Err() != nil {
 			return nil, errors.Join(ctx.Err(), s.cancel(context.WithoutCancel(ctx), id))
-		case <-time.After(min(time.Since(start)/pausesPerWait, longestPause)):
 		}
 		if err := from(ctx).enter(); err != nil {
 			return nil, err
 		}
 	}
+}
+
+func (s *service) take(ctx context.Context, live *statement.Live) (*fetchable, error) {
+	err := from(ctx).enter()
+	if err == nil {
+		_, err = run(ctx, func(call *metastore.Call) (any, error) { return nil, live.Admit(call, fetchAction) })
+	}
+	if err != nil {
+		live.Abandon()
+		return nil, err
+	}
+	return &fetchable{live.Columns, func(visit func(arrow.RecordBatch) error) error { return s.runner.Drain(ctx, live, visit) }}, nil
 }
 
 func (s *service) cancel(ctx context.Context, id string) error {
