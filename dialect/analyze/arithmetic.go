@@ -82,7 +82,7 @@ func decimalArithmetic(operator string, left, right Expr) Expr {
 		whole, digits, scale = l.Precision-l.Scale+r.Precision-r.Scale+1, wholeDigits(left)+wholeDigits(right), l.Scale+r.Scale
 		exact = "multiply($0, $1"
 	case "/":
-		return exactDecimal("divide($0, $1", decimalResult(l.Precision-l.Scale+r.Scale, max(6, l.Scale+r.Precision+1)), left, right)
+		return decimalQuotient(decimalResult(l.Precision-l.Scale+r.Scale, max(6, l.Scale+r.Precision+1)), left, right)
 	case "%":
 		return exactDecimal("remainder($0, $1", decimalResult(min(l.Precision-l.Scale, r.Precision-r.Scale), scale), left, right)
 	}
@@ -95,6 +95,20 @@ func decimalArithmetic(operator string, left, right Expr) Expr {
 	default:
 		return newCall(t, "($0 "+operator+" $1)", left, right).bounded(digits)
 	}
+}
+
+// decimalQuotient multiplies instead if that is exact, as it is for cents / 100: DuckDB then needs no kernel.
+func decimalQuotient(t datatype.Type, left, right Expr) Expr {
+	if literal, ok := right.(*Literal); ok && t.Precision < datatype.MaxPrecision {
+		divisor, _ := literal.Value.(scalar.Decimal)
+		if factor, exact := divisor.Reciprocal(t.Scale - left.Type().Scale); exact {
+			factorType := datatype.Decimal(max(1, factor.WholeDigits()+factor.Scale()), factor.Scale())
+			if left.Type().Precision+factorType.Precision < datatype.MaxPrecision {
+				return newCall(t, "CAST($0 AS "+Physical(t)+")", decimalArithmetic("*", left, &Literal{Value: factor, DataType: factorType}))
+			}
+		}
+	}
+	return exactDecimal("divide($0, $1", t, left, right)
 }
 
 func exactDecimal(kernel string, t datatype.Type, left, right Expr) Expr {

@@ -46,6 +46,16 @@ func (d Decimal) WholeDigits() int {
 	return max(0, d.NumDigits()-d.Scale())
 }
 
+// Reciprocal is 1 ÷ d without trailing zeros, if so many places hold it exactly.
+func (d Decimal) Reciprocal(places int) (Decimal, bool) {
+	if d.IsZero() {
+		return Decimal{}, false
+	}
+	quotient, rest := decimal.New(1, 0).QuoRem(d.Decimal, int32(places))
+	trimmed, _ := ParseDecimal(quotient.String())
+	return trimmed, rest.IsZero()
+}
+
 // Fit rounds d, half away from zero, to a decimal type.
 func (d Decimal) Fit(t datatype.Type) (any, error) {
 	rounded := Decimal{d.Round(int32(t.Scale))}

@@ -17,6 +17,8 @@ type Kernel struct {
 	Result    datatype.Type
 	Run       func(Args) (any, error)
 	TakesNull bool
+	// Quick, if set, is tried first. The arguments are then two decimals and a type.
+	Quick Quick
 }
 
 // Args are a kernel's arguments. An array or struct is a []any, and a map is an array of key-value structs.
@@ -100,8 +102,10 @@ func TypeCode(t datatype.Type) int {
 	return int(t.Kind) | t.Precision<<5 | t.Scale<<11 | int(t.From)<<17 | int(t.To)<<20
 }
 
-func typeOf(arg any) datatype.Type {
-	code := int(arg.(int64))
+func typeOf(arg any) datatype.Type { return TypeOfCode(int(arg.(int64))) }
+
+// TypeOfCode undoes [TypeCode].
+func TypeOfCode(code int) datatype.Type {
 	return datatype.Type{
 		Kind: datatype.Kind(code & 31), Precision: code >> 5 & 63, Scale: code >> 11 & 63,
 		From: datatype.Unit(code >> 17 & 7), To: datatype.Unit(code >> 20 & 7),

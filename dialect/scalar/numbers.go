@@ -25,14 +25,14 @@ var numberKernels = map[string]Kernel{
 	}),
 	"decimal_multiply": returning(unscaled, func(args Args) (any, error) {
 		return Decimal{args.decimal(0).Mul(args.decimal(1))}.Fit(typeOf(args[2]))
-	}),
+	}).with(quickMultiply),
 	"decimal_divide": returning(unscaled, func(args Args) (any, error) {
 		if args.decimal(1).IsZero() {
 			return nil, ErrDivideByZero
 		}
 		t := typeOf(args[2])
 		return Decimal{args.decimal(0).DivRound(args.decimal(1), int32(t.Scale))}.Fit(t)
-	}),
+	}).with(quickDivide),
 	"decimal_remainder": returning(unscaled, func(args Args) (any, error) {
 		if args.decimal(1).IsZero() {
 			return nil, ErrRemainderByZero

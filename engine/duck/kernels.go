@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
 	"tarn/catalog/datatype"
@@ -84,7 +85,14 @@ func runKernel(kernel scalar.Kernel, input duckdb.DataChunk, output duckdb.Vecto
 	}
 	write := writer(output, kernel.Result)
 	args := make([]any, len(readers))
-	for row := range int(duckdb.DataChunkGetSize(input)) {
+	rows, quickly := int(duckdb.DataChunkGetSize(input)), func(int) bool { return false }
+	if kernel.Quick != nil && rows > 0 {
+		quickly = quickRows(kernel.Quick, input, scalar.TypeOfCode(int(readers[2](0).(int64))), output)
+	}
+	for row := range rows {
+		if quickly(row) {
+			continue
+		}
 		var result any
 		known := true
 		for i, read := range readers {
@@ -99,4 +107,15 @@ func runKernel(kernel scalar.Kernel, input duckdb.DataChunk, output duckdb.Vecto
 		write(row, result)
 	}
 	return nil
+}
+
+// quickRows returns a function that writes a row's result, if quick gives one.
+func quickRows(quick scalar.Quick, input duckdb.DataChunk, result datatype.Type, output duckdb.Vector) func(row int) bool {
+	left, right, data := decimalsOf(duckdb.DataChunkGetVector(input, 0)), decimalsOf(duckdb.DataChunkGetVector(input, 1)), duckdb.VectorGetData(output)
+	return func(row int) (ok bool) {
+		if isValid(left.validity, row) && isValid(right.validity, row) {
+			*at[decimal128.Num](data, row), ok = quick(left.at(row), right.at(row), result)
+		}
+		return ok
+	}
 }

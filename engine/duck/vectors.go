@@ -18,6 +18,38 @@ type listEntry struct{ offset, length uint64 }
 
 func at[T any](data unsafe.Pointer, row int) *T { return &unsafe.Slice((*T)(data), row+1)[row] }
 
+func isValid(validity unsafe.Pointer, row int) bool {
+	return validity == nil || *at[uint64](validity, row/64)&(1<<(row%64)) != 0
+}
+
+// decimals is a flat vector of them.
+type decimals struct {
+	data, validity unsafe.Pointer
+	physical       duckdb.Type
+	scale          int
+}
+
+func decimalsOf(vector duckdb.Vector) decimals {
+	logical := duckdb.VectorGetColumnType(vector)
+	defer duckdb.DestroyLogicalType(&logical)
+	return decimals{duckdb.VectorGetData(vector), duckdb.VectorGetValidity(vector), duckdb.DecimalInternalType(logical), int(duckdb.DecimalScale(logical))}
+}
+
+func (d *decimals) at(row int) scalar.Digits {
+	var small int64
+	switch d.physical {
+	case duckdb.TypeHugeInt:
+		return scalar.Digits{Num: *at[decimal128.Num](d.data, row), Scale: d.scale}
+	case duckdb.TypeSmallInt:
+		small = int64(*at[int16](d.data, row))
+	case duckdb.TypeInteger:
+		small = int64(*at[int32](d.data, row))
+	default:
+		small = *at[int64](d.data, row)
+	}
+	return scalar.Digits{Num: decimal128.FromI64(small), Scale: d.scale}
+}
+
 // reader returns the values of a flat vector in the representation of package scalar.
 func reader(vector duckdb.Vector) func(row int) any {
 	read, validity := valueReader(vector), duckdb.VectorGetValidity(vector)
@@ -25,7 +57,7 @@ func reader(vector duckdb.Vector) func(row int) any {
 		return read
 	}
 	return func(row int) any {
-		if *at[uint64](validity, row/64)&(1<<(row%64)) == 0 {
+		if !isValid(validity, row) {
 			return nil
 		}
 		return read(row)
@@ -59,14 +91,14 @@ func valueReader(vector duckdb.Vector) func(row int) any {
 			return values
 		}
 	case duckdb.TypeDecimal:
-		data, exponent := duckdb.VectorGetData(vector), -int32(duckdb.DecimalScale(logical))
-		if physical = duckdb.DecimalInternalType(logical); physical == duckdb.TypeHugeInt {
-			return func(row int) any {
-				return scalar.Decimal{Decimal: decimal.NewFromBigInt(at[decimal128.Num](data, row).BigInt(), exponent)}
+		values := decimalsOf(vector)
+		return func(row int) any {
+			digits := values.at(row)
+			if values.physical == duckdb.TypeHugeInt {
+				return scalar.Decimal{Decimal: decimal.NewFromBigInt(digits.BigInt(), -int32(digits.Scale))}
 			}
+			return scalar.Decimal{Decimal: decimal.New(int64(digits.LowBits()), -int32(digits.Scale))}
 		}
-		digits := plainReader(data, physical)
-		return func(row int) any { return scalar.Decimal{Decimal: decimal.New(digits(row).(int64), exponent)} }
 	default:
 		return plainReader(duckdb.VectorGetData(vector), physical)
 	}

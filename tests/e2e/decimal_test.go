@@ -101,6 +101,13 @@ func TestDecimalArithmeticIsExact(t *testing.T) {
 		for range 1 + random.IntN(2) {
 			operator := "+-**/%"[random.IntN(6)]
 			right, rightSQL := operand()
+			if random.IntN(4) == 0 { // dividing by some of these is an exact multiplication
+				rightSQL = []string{"2.0", "-0.04", "100.00", "12.5", "3.0", "0.001", "1024.0"}[random.IntN(7)]
+				whole, fraction, _ := strings.Cut(strings.TrimLeft(rightSQL, "-0"), ".")
+				right = exactNumber{new(big.Rat), len(whole) + len(fraction), len(fraction)}
+				right.value.SetString(rightSQL)
+				rightSQL = "(" + rightSQL + ")"
+			}
 			want, sql = want.apply(operator, right), fmt.Sprintf("(%s %c %s)", sql, operator, rightSQL)
 		}
 		if want.value == nil {
