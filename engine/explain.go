@@ -62,16 +62,14 @@ func (x *execution) explain(ctx context.Context, statement *syntax.Explain) erro
 // compileForProfile is [compile], and also notes how the plan's tables and columns will show in a profile.
 func compileForProfile(plan analyze.Plan) (_ *compiler, profile explain.Profile, err error) {
 	defer errs.Catch(&err)
-	if err := pushDown(plan); err != nil {
+	c, err := newCompiler(plan)
+	if err != nil {
 		return nil, profile, err
 	}
-	skipFiles(plan)
-	c := &compiler{plan: plan, sources: map[*analyze.Table]string{}}
-	c.findHot()
 	profile = explain.Profile{Plan: plan, Files: map[*analyze.Table]explain.Files{}}
-	c.SQL, profile.Columns, err = sqlgen.QueryWithColumns(plan, func(table *analyze.Table) string {
-		if known := c.sources[table]; known != "" {
-			return known
+	c.SQL, profile.Columns, err = sqlgen.QueryWithColumns(plan, func(table *analyze.Table) sqlgen.Relation {
+		if c.sources[table] != "" {
+			return c.source(table)
 		}
 		source, earlier := explain.Source{Table: table}, len(c.Inputs)
 		relation := c.source(table)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,7 +10,6 @@ import (
 
 	"tarn/dialect/analyze"
 	"tarn/engine/hot"
-	"tarn/engine/sqlgen"
 	"tarn/format"
 )
 
@@ -79,14 +79,15 @@ func (c *compiler) cold(table *analyze.Table) *fileSource {
 	return source
 }
 
-// readHot writes the relation of a table, of which a copy has some files or all.
+// readHot writes the narrow relation of a table, of which a copy has some files or all.
 func (c *compiler) readHot(table *analyze.Table, scan hotScan) string {
-	values, positions := make([]string, len(table.Columns)), scan.Positions
+	var inCopy, inFiles []string
 	for i, used := range c.used()[table] {
-		if values[i] = sqlgen.Null(table.Columns[i].Type); used {
-			values[i], positions = fmt.Sprint("f", positions[0]), positions[1:]
+		if used {
+			inCopy, inFiles = append(inCopy, fmt.Sprint("f", scan.Positions[len(inCopy)])), append(inFiles, fmt.Sprint("#", i+1))
 		}
 	}
+	selecting := func(values []string) string { return "SELECT " + cmp.Or(strings.Join(values, ", "), "1") + " FROM " }
 	var conditions []string
 	first, last := scan.Numbers[0], scan.Numbers[len(scan.Numbers)-1]
 	if len(scan.Numbers) < len(scan.Files) {
@@ -103,12 +104,12 @@ func (c *compiler) readHot(table *analyze.Table, scan hotScan) string {
 		conditions = append(conditions, c.keepsRow(scan.rest.Store, scan.Deleted))
 	}
 	c.Setup = append(c.Setup, attachHot(scan.Copy))
-	sql := fmt.Sprintf("SELECT %s FROM %s.%[2]s", strings.Join(values, ", "), scan.Name)
+	sql := selecting(inCopy) + scan.Name + "." + scan.Name
 	if conditions != nil {
 		sql += " WHERE " + strings.Join(conditions, " AND ")
 	}
 	if scan.Rest != nil {
-		sql += " UNION ALL SELECT * FROM " + c.scan(table, scan.rest)
+		sql += " UNION ALL " + selecting(inFiles) + c.scan(table, scan.rest)
 	}
 	return "(" + sql + ")"
 }

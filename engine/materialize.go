@@ -111,11 +111,11 @@ func planKey(plan analyze.Plan, layout *format.Table) (key []byte, sources []met
 		repeatable = repeatable && (!isCall || !call.Volatile)
 		return repeatable
 	})
-	sql, err := sqlgen.Query(plan, func(table *analyze.Table) string {
+	sql, err := sqlgen.Query(plan, func(table *analyze.Table) sqlgen.Relation {
 		rows := rowsOf(table)
 		fingerprint := rows.Fingerprint()
 		sources, repeatable = append(sources, rows), repeatable && fingerprint != ""
-		return "t" + fingerprint
+		return sqlgen.Relation{SQL: "t" + fingerprint}
 	})
 	if err != nil || !repeatable {
 		return nil, sources, err

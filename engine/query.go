@@ -53,14 +53,23 @@ type readerSQL string
 // compile writes a plan as a query for the worker. Names, if given, are those of its result's columns.
 func compile(plan analyze.Plan, names ...string) (_ worker.Query, err error) {
 	defer errs.Catch(&err)
-	if err := pushDown(plan); err != nil {
+	c, err := newCompiler(plan)
+	if err != nil {
 		return worker.Query{}, err
+	}
+	c.SQL, err = sqlgen.Query(plan, c.source, names...)
+	return c.Query, err
+}
+
+// newCompiler first narrows the plan's scans to what they need, and finds which can use the hot cache.
+func newCompiler(plan analyze.Plan) (*compiler, error) {
+	if err := pushDown(plan); err != nil {
+		return nil, err
 	}
 	skipFiles(plan)
 	c := &compiler{Query: worker.Query{Origin: plan}, plan: plan, sources: map[*analyze.Table]string{}}
 	c.findHot()
-	c.SQL, err = sqlgen.Query(plan, c.source, names...)
-	return c.Query, err
+	return c, nil
 }
 
 // compiler gathers what a query's tables need besides SQL. Like sqlgen, it unwinds by panicking with an *errs.Error.
@@ -74,7 +83,8 @@ type compiler struct {
 	hot   map[*analyze.Table]hotScan
 }
 
-func (c *compiler) source(table *analyze.Table) string {
+func (c *compiler) source(table *analyze.Table) sqlgen.Relation {
+	scan, isHot := c.hot[table]
 	if c.sources[table] == "" {
 		switch source := table.Source.(type) {
 		case readerSQL:
@@ -84,19 +94,19 @@ func (c *compiler) source(table *analyze.Table) string {
 		case *foreignSource:
 			c.sources[table] = c.foreign(table, source)
 		case *fileSource:
-			if scan, isHot := c.hot[table]; isHot {
+			if isHot {
 				c.sources[table] = c.readHot(table, scan)
 			} else {
 				c.sources[table] = c.scan(table, source)
 			}
 		}
 	}
-	return c.sources[table]
+	return sqlgen.Relation{SQL: c.sources[table], Narrow: isHot}
 }
 
 func (c *compiler) used() map[*analyze.Table][]bool {
 	if c.uses == nil {
-		c.uses = sqlgen.Uses(c.plan)
+		c.uses = analyze.NeedsOf(c.plan).Tables
 	}
 	return c.uses
 }

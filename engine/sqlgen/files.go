@@ -2,7 +2,6 @@ package sqlgen
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -105,30 +104,3 @@ func nameless(t datatype.Type) string {
 
 // Null is a NULL of type t.
 func Null(t datatype.Type) string { return "CAST(NULL AS " + analyze.Physical(t) + ")" }
-
-var generatedName = regexp.MustCompile(`\bc\d+\b`)
-
-// Uses returns the tables that a plan scans, and which of their columns it uses. It writes the plan out,
-// and looks for each column's name beyond the place that gives it, so that no kind of node is overlooked.
-func Uses(plan analyze.Plan) map[*analyze.Table][]bool {
-	g := &generator{source: func(*analyze.Table) string { return "t" }, names: map[any]string{}}
-	mentions := map[string]int{}
-	for _, name := range generatedName.FindAllString(g.block(plan).String(), -1) {
-		mentions[name]++
-	}
-	for _, column := range plan.Columns() {
-		mentions[g.name(column)]++
-	}
-	uses := map[*analyze.Table][]bool{}
-	for named := range g.names {
-		if scan, ok := named.(*analyze.Scan); ok {
-			if uses[scan.Table] == nil {
-				uses[scan.Table] = make([]bool, len(scan.Output))
-			}
-			for i, column := range scan.Output {
-				uses[scan.Table][i] = uses[scan.Table][i] || mentions[g.names[column]] > 1
-			}
-		}
-	}
-	return uses
-}

@@ -14,11 +14,19 @@ import (
 	"tarn/internal/errs"
 )
 
-// Source writes the relation that holds a table's rows, with the table's columns in order.
-type Source func(*analyze.Table) string
+// Source writes the relation that holds a table's rows.
+type Source func(*analyze.Table) Relation
+
+// Relation has a table's columns in order.
+type Relation struct {
+	SQL string
+	// Narrow is set if it has only those that [analyze.NeedsOf] lists, or else one of no meaning.
+	Narrow bool
+}
 
 type generator struct {
 	source Source
+	needs  analyze.Needs
 	// names holds those of columns and definitions.
 	names               map[any]string
 	calls, literalBytes int
@@ -34,7 +42,7 @@ func Query(plan analyze.Plan, source Source, names ...string) (string, error) {
 // QueryWithColumns is [Query], and also tells which column each generated name stands for.
 func QueryWithColumns(plan analyze.Plan, source Source, names ...string) (_ string, columns map[string]*analyze.Column, err error) {
 	defer errs.Catch(&err)
-	g := &generator{source: source, names: map[any]string{}, fence: fence{needed: analyze.HidesRows(plan), offered: map[*analyze.Barrier][]analyze.Expr{}}}
+	g := &generator{source: source, needs: analyze.NeedsOf(plan), names: map[any]string{}, fence: fence{needed: analyze.HidesRows(plan), offered: map[*analyze.Barrier][]analyze.Expr{}}}
 	items := make([]string, len(plan.Columns()))
 	for i, column := range plan.Columns() {
 		name := "r" + strconv.Itoa(i)
@@ -97,7 +105,7 @@ func (g *generator) input(plan analyze.Plan, latest stage) block {
 func (g *generator) block(plan analyze.Plan) block {
 	switch plan := plan.(type) {
 	case *analyze.Scan:
-		return g.relation(g.source(plan.Table), plan)
+		return g.scan(plan)
 	case *analyze.Barrier:
 		return g.barrier(plan)
 	case *analyze.Reference:
@@ -123,7 +131,7 @@ func (g *generator) block(plan analyze.Plan) block {
 		}
 		return block{stage: afterWhere, rest: g.input(plan.Plan, afterFrom).rest + " WHERE " + g.expr(plan.Condition)}
 	case *analyze.Project:
-		return block{afterSelect, g.selectList(plan.Distinct, plan.Exprs, plan.Output), g.input(plan.Input, afterWhere).rest}
+		return block{afterSelect, g.projection(plan), g.input(plan.Input, afterWhere).rest}
 	case *analyze.Keyed:
 		return block{afterSelect, "SELECT *, " + g.expr(plan.Value) + " AS " + g.name(plan.Key) + " FROM ", g.input(plan.Input, afterWhere).rest}
 	case *analyze.Group:
@@ -165,6 +173,34 @@ func (g *generator) definition(d *analyze.Definition) string {
 func (g *generator) relation(source string, plan analyze.Plan) block {
 	columns := list(plan.Columns(), func(column *analyze.Column) string { return g.name(column) })
 	return block{rest: fmt.Sprintf("%s AS %s(%s)", source, g.name(plan), columns)}
+}
+
+func (g *generator) scan(plan *analyze.Scan) block {
+	source, narrowed := g.source(plan.Table), &analyze.Scan{}
+	for i, column := range plan.Output {
+		if !source.Narrow || g.needs.Tables[plan.Table][i] {
+			narrowed.Output = append(narrowed.Output, column)
+		}
+	}
+	if narrowed.Output == nil {
+		narrowed.Output = analyze.Output{new(analyze.Column)}
+	}
+	return g.relation(source.SQL, narrowed)
+}
+
+// projection leaves out idle columns. DuckDB would too, but parsing and binding them can take longer than a small query.
+func (g *generator) projection(plan *analyze.Project) string {
+	var exprs []analyze.Expr
+	var columns []*analyze.Column
+	for i, column := range plan.Output {
+		if !g.needs.Idle[column] {
+			exprs, columns = append(exprs, plan.Exprs[i]), append(columns, column)
+		}
+	}
+	if columns == nil {
+		return "SELECT 1 FROM "
+	}
+	return g.selectList(plan.Distinct, exprs, columns)
 }
 
 func (g *generator) selectList(distinct bool, exprs []analyze.Expr, columns []*analyze.Column) string {

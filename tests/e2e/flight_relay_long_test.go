@@ -67,7 +67,7 @@ func TestLargeFlightResultsArriveWholeByEveryWay(t *testing.T) {
 	batches, err = here.DoGet(asAna, ticket)
 	if got, err := count(batches, err, func() {}); got != rows {
 		expectStatus(t, err, codes.NotFound, "has been fetched")
-		if left := harness.Files(t, filepath.Join(server.DataDir, "storage", "results"), ""); len(left) > 0 {
+		if left := harness.Files(t, filepath.Join(server.Storage, "results"), ""); len(left) > 0 {
 			t.Errorf("these chunks are left: %v", left)
 		}
 	}
@@ -87,5 +87,5 @@ func TestLargeFlightResultsArriveWholeByEveryWay(t *testing.T) {
 	expectStatus(t, err, codes.NotFound, "is not yours")
 	admin.SQL("REVOKE SELECT ON CATALOG c FROM ana")
 	_, err = here.DoGet(asAna, ticket)
-	expectStatus(t, err, codes.PermissionDenied, "")
+	expectStatus(t, err, codes.NotFound, "TABLE_OR_VIEW_NOT_FOUND")
 }
