@@ -3,13 +3,13 @@ package metastore
 import (
 	"context"
 	"encoding/base64"
-	"net/netip"
 	"net/url"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"tarn/catalog"
+	"tarn/identity"
 	"tarn/internal/errs"
 	"tarn/internal/postgres"
 )
@@ -72,8 +72,7 @@ func parseWebhookURL(address string) (*url.URL, error) {
 	if err != nil || parsed.Hostname() == "" || len(address) > maxWebhookURL || parsed.User != nil {
 		return &url.URL{}, errs.BadValuef("A webhook needs a URL of at most %d bytes, with a host and without a password.", maxWebhookURL)
 	}
-	ip, _ := netip.ParseAddr(parsed.Hostname()) // a name is no loopback address
-	if parsed.Scheme != "https" && (parsed.Scheme != "http" || !ip.IsLoopback() && parsed.Hostname() != "localhost") {
+	if identity.RequireTLS(address) != nil {
 		return parsed, errs.BadValuef("A webhook's URL must start with https://, unless it is on the server's own machine.")
 	}
 	return parsed, nil

@@ -14,7 +14,6 @@ import (
 	"tarn/catalog"
 	"tarn/catalog/datatype"
 	"tarn/dialect/analyze"
-	"tarn/dialect/syntax"
 	"tarn/engine"
 	"tarn/format"
 	"tarn/format/delta"
@@ -180,7 +179,7 @@ func (x *reading) extractOf(asked Changes, changed delta.Changed, shape delta.Sh
 	extract.Columns = append(slices.Clip(extract.Columns), format.Column{Field: format.ChangeType, Stored: format.ChangeType})
 	names, end := make([]string, len(extract.Columns)), changed.Version
 	for i, column := range extract.Columns {
-		names[i] = syntax.Backquote(column.Name)
+		names[i] = datatype.Backquote(column.Name)
 	}
 	if told.Metadata.SchemaString != changed.Metadata.SchemaString { // a feed has the columns of its last version
 		end = told.Version

@@ -15,7 +15,6 @@ import (
 
 	"tarn/catalog"
 	"tarn/catalog/datatype"
-	"tarn/dialect/syntax"
 	"tarn/engine"
 	"tarn/format"
 	"tarn/format/delta"
@@ -160,7 +159,7 @@ func withoutVoid(table *metastore.SharedTable, columns []datatype.Field) (_ []da
 	}
 	columns, items := slices.Clone(columns), make([]string, len(columns))
 	for i, column := range columns {
-		if items[i] = syntax.Backquote(column.Name); column.Type.Contains(datatype.KindNull) {
+		if items[i] = datatype.Backquote(column.Name); column.Type.Contains(datatype.KindNull) {
 			columns[i].Type = column.Type.Replace(datatype.KindNull, datatype.String)
 			items[i] = fmt.Sprintf("CAST(%s AS %s) AS %[1]s", items[i], columns[i].Type)
 		}

@@ -7,9 +7,6 @@ import (
 	"tarn/internal/errs"
 )
 
-// Backquote writes a name so that it cannot be taken for anything else.
-func Backquote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
 // Respell gives the names in an expression the case that they have among columns, since not every engine ignores it.
 func Respell(expression string, columns []datatype.Field) (_ string, err error) {
 	defer errs.Catch(&err)
@@ -27,7 +24,7 @@ func Respell(expression string, columns []datatype.Field) (_ string, err error) 
 			if copied = t.end; t.kind == tokenWord {
 				out.WriteString(fields[i].Name)
 			} else {
-				out.WriteString(Backquote(fields[i].Name))
+				out.WriteString(datatype.Backquote(fields[i].Name))
 			}
 			if fields = fields[i].Type.Fields; !p.at(".") {
 				fields = columns

@@ -117,7 +117,7 @@ func (n node) sql(depth int) string {
 	}
 	switch logical := n.Op == "and" || n.Op == "or"; {
 	case n.Op == "column":
-		return "CAST(" + syntax.Backquote(n.Name) + " AS " + jsonTypes[n.ValueType] + ")"
+		return "CAST(" + datatype.Backquote(n.Name) + " AS " + jsonTypes[n.ValueType] + ")"
 	case n.Op == "literal" && n.Value != nil:
 		return "CAST('" + textEscapes.Replace(*n.Value) + "' AS " + jsonTypes[n.ValueType] + ")"
 	case n.Op == "isNull" && len(children) == 1:
