@@ -67,6 +67,8 @@ func (*webStore) Put(context.Context, storage.Location, io.Reader, storage.PutMo
 func (*webStore) Adopt(context.Context, string, storage.Location) error { return errors.ErrUnsupported }
 func (*webStore) Delete(context.Context, storage.Location) error        { return errors.ErrUnsupported }
 
+func (*webStore) DeleteFile(context.Context, storage.Location) error { return errors.ErrUnsupported }
+
 // webFile asks again after each seek.
 type webFile struct {
 	get            func(offset int64) (*http.Response, error)

@@ -99,5 +99,5 @@ func (g Garbage) FirstWhole() (version int64) {
 
 // Erase deletes files, several at a time.
 func Erase(ctx context.Context, store storage.Store, files []storage.Location) error {
-	return Each(ctx, files, func(ctx context.Context, _ int, file storage.Location) error { return store.Delete(ctx, file) })
+	return Each(ctx, files, func(ctx context.Context, _ int, file storage.Location) error { return store.DeleteFile(ctx, file) })
 }

@@ -209,10 +209,11 @@ func (p Path) Delete(ctx context.Context, dir bool) error {
 	if _, err := p.Stat(ctx, dir); err != nil {
 		return err
 	}
-	if dir {
-		if entries, err := p.Store.List(ctx, location); err != nil || len(entries) > 0 {
-			return cmp.Or(p.explain(err), error(errs.Invalidf("DIRECTORY_NOT_EMPTY", "The folder %s is not empty.", p.Name)))
-		}
+	if !dir {
+		return p.explain(p.Store.DeleteFile(ctx, location))
+	}
+	if entries, err := p.Store.List(ctx, location); err != nil || len(entries) > 0 {
+		return cmp.Or(p.explain(err), error(errs.Invalidf("DIRECTORY_NOT_EMPTY", "The folder %s is not empty.", p.Name)))
 	}
 	return p.explain(p.Store.Delete(ctx, location))
 }

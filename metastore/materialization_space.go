@@ -78,7 +78,7 @@ func (m *Metastore) discardMaterializations(ctx context.Context, where string, a
 	for id, shelf := range shelves {
 		folders = append(folders, m.shelfFolder(shelf).Child(id))
 	}
-	return format.Erase(ctx, files, folders)
+	return format.Each(ctx, folders, func(ctx context.Context, _ int, folder storage.Location) error { return files.Delete(ctx, folder) })
 }
 
 // sweepMaterializations deletes what has expired, and the folders that no row claims.

@@ -145,10 +145,13 @@ func (w *TableWrite) put(e *edit, table *catalog.Object) {
 
 // discard removes what a write that certainly did not commit has left in storage.
 func (w *TableWrite) discard(ctx context.Context, staged []storage.Location) {
-	if w.creates && !w.table.External {
-		staged = []storage.Location{w.root}
+	var err error
+	if ctx = context.WithoutCancel(ctx); w.creates && !w.table.External {
+		err = w.store.Delete(ctx, w.root)
+	} else {
+		err = format.Erase(ctx, w.store, staged)
 	}
-	if err := format.Erase(context.WithoutCancel(ctx), w.store, staged); err != nil {
+	if err != nil {
 		slog.Warn("A failed write left files behind", "location", w.root, "error", err)
 	}
 }

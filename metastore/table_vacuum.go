@@ -172,7 +172,7 @@ func (v *vacuuming) expiredLog(ctx context.Context, keep int64) ([]storage.Locat
 func (v *vacuuming) cleanLog(ctx context.Context, keep int64) error {
 	files, err := v.expiredLog(ctx, keep)
 	for i := 0; err == nil && i < len(files); i++ {
-		err = v.store.Delete(ctx, files[i])
+		err = v.store.DeleteFile(ctx, files[i])
 	}
 	return err
 }

@@ -146,6 +146,16 @@ func (l Local) Delete(_ context.Context, at Location) error {
 	return dir.RemoveAll(name)
 }
 
+// DeleteFile implements [Store].
+func (l Local) DeleteFile(_ context.Context, file Location) error {
+	dir, name, err := l.openParent(file, false)
+	if err != nil {
+		return ignoreMissing(err)
+	}
+	defer dir.Close()
+	return ignoreMissing(dir.Remove(name))
+}
+
 func (l Local) mode(open fs.FileMode) fs.FileMode {
 	if l.Shared {
 		return open

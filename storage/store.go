@@ -42,8 +42,10 @@ type Store interface {
 	Put(ctx context.Context, file Location, content io.Reader, mode PutMode) error
 	// Adopt moves a finished file on this machine to a new location.
 	Adopt(ctx context.Context, localPath string, file Location) error
-	// Delete removes a file, or a folder with all that it holds. Nothing to remove is no error.
+	// Delete removes all that is at a location or inside it. Nothing to remove is no error.
 	Delete(ctx context.Context, at Location) error
+	// DeleteFile spares a folder of the same name, which an object store can have beside the file.
+	DeleteFile(ctx context.Context, file Location) error
 }
 
 // ReadFile returns a whole file.

@@ -98,7 +98,7 @@ func (f folderIO) Remove(name string) error {
 	if err != nil {
 		return err
 	}
-	return f.Store.Delete(f.ctx, at)
+	return f.Store.DeleteFile(f.ctx, at)
 }
 
 // openedFile is its own [fs.FileInfo].

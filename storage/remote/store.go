@@ -152,16 +152,26 @@ func (c *Client) Adopt(ctx context.Context, localPath string, file storage.Locat
 	return os.Remove(localPath)
 }
 
+// DeleteFile implements [storage.Store].
+func (c *Client) DeleteFile(ctx context.Context, file storage.Location) error {
+	if err := c.admit(file, true); err != nil || file.Path() == "" {
+		return err
+	}
+	return c.remove(ctx, file, keyOf(file))
+}
+
+// remove deletes one key in a location's bucket, if it is there.
+func (c *Client) remove(ctx context.Context, at storage.Location, key string) error {
+	if err := c.explain(c.driver.remove(ctx, at.Host(), key), deleting, at); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 // Delete implements [storage.Store].
 func (c *Client) Delete(ctx context.Context, at storage.Location) error {
 	if err := c.admit(at, true); err != nil {
 		return err
-	}
-	remove := func(ctx context.Context, key string) error {
-		if err := c.explain(c.driver.remove(ctx, at.Host(), key), deleting, at); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
 	}
 	// Where folders are real, each must go too, once it is empty.
 	last := map[string]bool{}
@@ -177,7 +187,7 @@ func (c *Client) Delete(ctx context.Context, at storage.Location) error {
 			}
 		}
 		if !found.isFolder() {
-			files.Go(func() error { return remove(running, found.key) })
+			files.Go(func() error { return c.remove(running, at, found.key) })
 		}
 		return running.Err() == nil
 	})
@@ -185,7 +195,7 @@ func (c *Client) Delete(ctx context.Context, at storage.Location) error {
 		return err
 	}
 	for _, key := range slices.Backward(slices.Sorted(maps.Keys(last))) {
-		if err := remove(ctx, key); err != nil {
+		if err := c.remove(ctx, at, key); err != nil {
 			return err
 		}
 	}

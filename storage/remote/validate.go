@@ -74,7 +74,7 @@ func Validate(ctx context.Context, store storage.Store, dir storage.Location) []
 		return found
 	}
 	found.note("PUT_IF_ABSENT", refusesAgain(ctx, store, probe))
-	found.note("DELETE", store.Delete(context.WithoutCancel(ctx), probe))
+	found.note("DELETE", store.DeleteFile(context.WithoutCancel(ctx), probe))
 	return found
 }
 
@@ -103,7 +103,7 @@ func (c *Client) RequireExclusive(ctx context.Context, dir storage.Location) err
 	if err == nil {
 		c.exclusive.Store(dir.Host(), true)
 	}
-	_ = c.driver.remove(ctx, probe.Host(), keyOf(probe)) // a credential that only appends leaves it, under a name that readers pass over
+	_ = c.DeleteFile(ctx, probe) // a credential that only appends leaves it, under a name that readers pass over
 	return err
 }
 

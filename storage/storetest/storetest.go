@@ -84,6 +84,7 @@ func (s subject) missing() {
 	_, err = s.store.Stat(s.Context(), s.dir.Child("none"))
 	s.is(err, fs.ErrNotExist)
 	s.is(s.store.Delete(s.Context(), s.dir.Child("none")), nil)
+	s.is(s.store.DeleteFile(s.Context(), s.dir.Child("none")), nil)
 	s.lists(s.dir)
 }
 
@@ -177,7 +178,7 @@ func (s subject) folders() {
 	}
 	s.is(s.store.Delete(s.Context(), s.dir.Child("t")), nil)
 	s.lists(s.dir, "t.txt", "t2/")
-	s.is(s.store.Delete(s.Context(), s.dir.Child("t.txt")), nil)
+	s.is(s.store.DeleteFile(s.Context(), s.dir.Child("t.txt")), nil)
 	s.lists(s.dir, "t2/")
 }
 

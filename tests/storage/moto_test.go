@@ -16,6 +16,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
+	"tarn/internal/client"
 	"tarn/storage"
 	"tarn/storage/remote"
 	"tarn/storage/storetest"
@@ -35,6 +36,22 @@ func TestMoto(t *testing.T) {
 	t.Run("web identity", func(t *testing.T) { testWebIdentity(t, endpoint) })
 	t.Run("container identity", func(t *testing.T) { testContainerIdentity(t, endpoint) })
 	t.Run("external id", func(t *testing.T) { testExternalID(t, endpoint) })
+	t.Run("marker", func(t *testing.T) { testAFileWithTheNameOfAFolder(t, endpoint) })
+}
+
+// Some tools mark a folder with such a file.
+func testAFileWithTheNameOfAFolder(t *testing.T, endpoint string) {
+	admin := harness.Serve(t).Admin
+	admin.Call("POST", client.Unity+"/credentials", fields{
+		"name": "lake", "aws_access_key": fields{"access_key_id": "owner", "secret_access_key": "secret"}, "endpoint": endpoint,
+	}, nil)
+	admin.SQL(`CREATE EXTERNAL LOCATION marked URL 's3://lake/marked' WITH (STORAGE CREDENTIAL lake);
+		CREATE CATALOG c; CREATE SCHEMA c.s; CREATE EXTERNAL VOLUME c.s.v LOCATION 's3://lake/marked/v'`)
+	const marker = "/api/2.0/fs/files/Volumes/c/s/v/reports"
+	admin.Call("PUT", marker, strings.NewReader(""), nil)
+	admin.Call("PUT", marker+"/kept", strings.NewReader("kept"), nil)
+	admin.Call("DELETE", marker, nil, nil)
+	admin.Expect("SELECT value FROM text.`/Volumes/c/s/v/reports/kept`", "kept")
 }
 
 // withAtomicConditions takes conditional writes in turn. moto checks and then writes, so that two can both win.
