@@ -36,7 +36,7 @@ func rootCommand() *cobra.Command {
 		serveCommand(), doctorCommand(), backupCommand(), restoreCommand(), rotateKeyCommand(),
 		demoCommand(), sqlCommand(), loadCommand(), auditCommand(), webhookCommand(), lineageCommand(), classifyCommand(),
 		connectCommand(), importCommand(), monitorCommand(),
-		jobCommand(), bundleCommand(), pipelineCommand(),
+		jobCommand(), bundleCommand(), pipelineCommand(), referenceCommand(),
 		&cobra.Command{Use: workerCommand, Hidden: true, RunE: func(cmd *cobra.Command, _ []string) error { return duck.Serve(cmd.Context()) }},
 	)
 	root.AddCommand(slices.Concat(objectCommands(), storageCommands(), identityCommands(), accessCommands(), sharingCommands())...)
