@@ -7,7 +7,7 @@ export TARN_BIN := $(CURDIR)/bin/tarn
 export TARN_DBT := $(CURDIR)/.venv-dbt/bin/dbt
 export TARN_STORES ?= $(CURDIR)/.stores
 
-.PHONY: build release demo test test-long clients federation streams lint generate leaks spark-compare spark-sharing postgres stores
+.PHONY: build release demo test test-long clients federation streams lint generate references leaks spark-compare spark-sharing postgres stores
 .PHONY: faults-short faults soak race
 .PHONY: bench bench-catalog bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-streams bench-foreign bench-audit bench-explorer bench-import bench-pipelines bench-ingest tpcds
 
@@ -71,6 +71,11 @@ lint: .venv/installed
 
 generate:
 	go generate ./...
+
+# Writes the generated pages of the manual.
+references: postgres build
+	go test -count=1 -tags long -run '^TestManualReferences' ./tests/e2e -rewrite
+	go test -count=1 -run '^TestFunctionReference' ./dialect/analyze -rewrite
 
 bench: postgres build
 	go run ./tests/bench

@@ -35,8 +35,8 @@ func TestManualReferencesAreCurrent(t *testing.T) {
 }
 
 const apiHead = "# HTTP API\n\n<!-- Generated from openapi/ by: make references -->\n\n" +
-	"A server's `/openapi.json` has the parameters and bodies of these routes. Each takes `Authorization: Bearer TOKEN`, unless it is marked †.\n" +
-	"[Thrift](drivers.md) and [Flight SQL](flight.md) are not listed.\n"
+	"A server's `/openapi.json` has the parameters and bodies of these routes. Each takes a principal's token as `Authorization: Bearer TOKEN`.\n" +
+	"Those marked † take none, or another credential, such as a recipient's. [Thrift](drivers.md) and [Flight SQL](flight.md) are not listed.\n"
 
 func apiReference(t *testing.T) string {
 	paths, err := filepath.Glob(filepath.Join(repository, "openapi", "*.yaml"))
