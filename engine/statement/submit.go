@@ -119,11 +119,18 @@ func (j *job) leaveRunning(submitter *metastore.Call, columns []datatype.Field) 
 	return j.ended
 }
 
+// CancelAfter ends a statement at the server's limit, or at the least of the others that are not zero.
+func CancelAfter(cancel context.CancelCauseFunc, limit time.Duration, others ...time.Duration) *time.Timer {
+	for _, other := range others {
+		limit = min(limit, cmp.Or(other, limit))
+	}
+	return time.AfterFunc(limit, func() {
+		cancel(errs.New(errs.TooLarge, TimedOut, "The statement has run for longer than its limit of %s.", limit))
+	})
+}
+
 func (r *Runner) run(ctx context.Context, j *job) (s *Statement) {
-	limit := min(r.timeout, cmp.Or(j.session.Timeout, r.timeout), cmp.Or(j.Timeout, r.timeout))
-	defer time.AfterFunc(limit, func() {
-		j.cancel(errs.New(errs.TooLarge, TimedOut, "The statement has run for longer than its limit of %s.", limit))
-	}).Stop()
+	defer CancelAfter(j.cancel, r.timeout, j.session.Timeout, j.Timeout).Stop()
 	defer time.AfterFunc(announceAfter, func() { _ = j.Announce() }).Stop() // whoever needs it tries again
 	chunks := &keeper{ctx: ctx, run: j.StatementRun}
 	err := j.call.RunStatement(j.StatementRun, func() (err error) {

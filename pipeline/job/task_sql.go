@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -116,12 +115,9 @@ func (x *execution) runStatement(ctx context.Context, text string, values script
 		}
 		return x.saving(marked)(ctx, tx)
 	})
-	limit := min(x.statementTimeout, cmp.Or(at.Session.Timeout, x.statementTimeout))
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer time.AfterFunc(limit, func() {
-		cancel(errs.New(errs.TooLarge, statement.TimedOut, "The statement has run for longer than its limit of %s.", limit))
-	}).Stop()
+	defer statement.CancelAfter(cancel, x.statementTimeout, at.Session.Timeout).Stop()
 	var output Output
 	sink, tags := newFirstRows(), map[string]string{"job_id": fmt.Sprint(x.Job), "job_run_id": fmt.Sprint(x.run.ID), "task_key": x.task.Key}
 	err = call.RunStatement(call.BeginStatement(sql, "", tags), func() (err error) {
