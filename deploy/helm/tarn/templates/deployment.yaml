@@ -52,8 +52,6 @@ spec:
           startupProbe: { httpGet: { path: /healthz, port: api, scheme: {{ $scheme }} }, periodSeconds: 2, failureThreshold: 300 }
           livenessProbe: { httpGet: { path: /healthz, port: api, scheme: {{ $scheme }} }, timeoutSeconds: 5 }
           readinessProbe: { httpGet: { path: /readyz, port: api, scheme: {{ $scheme }} }, timeoutSeconds: 5 }
-          # The Service must stop sending requests before the server stops taking them.
-          lifecycle: { preStop: { exec: { command: [sleep, "5"] } } }
           resources: {{- toYaml .Values.resources | nindent 12 }}
           securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: [ALL] } }
           volumeMounts:
