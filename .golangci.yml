@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [stores, long, bench]
+  build-tags: [stores, long, bench, majors]
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nilerr, noctx, nolintlint, revive, unconvert]

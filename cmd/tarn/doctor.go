@@ -99,8 +99,8 @@ func (o *serveOptions) checkMetastore(ctx context.Context, pool *pgxpool.Pool) (
 
 func (o *serveOptions) checkKey(context.Context) (string, error) {
 	info, err := os.Stat(o.keyPath())
-	switch _, unused := os.Stat(o.privateDatabase()); {
-	case errors.Is(err, os.ErrNotExist) && unused != nil:
+	switch _, databaseErr := os.Stat(o.privateDatabase()); {
+	case errors.Is(err, os.ErrNotExist) && errors.Is(databaseErr, os.ErrNotExist):
 		return "a first start will create " + o.keyPath(), nil
 	case err == nil && info.Mode()&0o007 != 0:
 		return "", fmt.Errorf("every user can open it: chmod 600 %s", o.keyPath())

@@ -24,7 +24,7 @@ func TestFaultsOfOtherCatalogs(t *testing.T) {
 	aCreatorSeesTheirSchema(t, ana)
 	usingIsNoRightToForceADrop(admin, ana)
 	noGrantOutlivesItsObjectOrHolder(t, admin, ana)
-	aPropertyMakesNobodyAnOwner(t, c, ana)
+	aPropertyMakesNobodyAnOwner(c, ana)
 	existenceChecksHaveNoBody(t, c)
 	expiringSnapshotsKeepsTheRows(t, c)
 	aDeltaClientGetsTheChangesOfADeletionVector(t, admin, acme)
@@ -72,7 +72,7 @@ func noGrantOutlivesItsObjectOrHolder(t *testing.T, admin, ana *harness.User) {
 	ana.Fails("SELECT * FROM e.s.t", "NOT_FOUND]")
 }
 
-func aPropertyMakesNobodyAnOwner(t *testing.T, c icebergClient, ana *harness.User) {
+func aPropertyMakesNobodyAnOwner(c icebergClient, ana *harness.User) {
 	c.must("POST", icebergViews, `{"name":"v",`+icebergView+`}`)
 	c.create("owned")
 	for _, path := range []string{icebergViews + "/v", icebergTables + "/owned"} {

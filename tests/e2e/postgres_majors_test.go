@@ -13,31 +13,31 @@ import (
 	"tarn/tests/harness"
 )
 
-// installPostgres returns its folder. The system's own Postgres must be older.
-func installPostgres(t *testing.T, major string) string {
-	dir, err := os.MkdirTemp("", "tarn-postgres"+major+"-")
-	harness.Must(t, err)
-	t.Cleanup(func() { harness.Must(t, os.RemoveAll(dir)) })
-	harness.Must(t, os.Chmod(dir, 0o755))
-	install := exec.CommandContext(t.Context(), "micromamba", "create", "-q", "-y", "-p", dir+"/env", "-c", "conda-forge", "postgresql="+major)
-	if output, err := install.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	return dir + "/env"
-}
-
+// TestThePrivateDatabaseOutlivesItsPostgres needs the system's own Postgres to be older than 17.
 func TestThePrivateDatabaseOutlivesItsPostgres(t *testing.T) {
-	older, newer := installPostgres(t, "17"), installPostgres(t, "18")
-	server := &harness.Process{DataDir: filepath.Join(t.TempDir(), "data")}
-	startOn := func(installed, major string) {
+	dir, err := os.MkdirTemp("", "tarn-majors-")
+	harness.Must(t, err)
+	defer os.RemoveAll(dir)
+	harness.Must(t, os.Chmod(dir, 0o755)) // for Postgres' account
+	conda := func(verb, major string) {
 		t.Helper()
-		server.Env = []string{"PATH=" + installed + "/bin:" + os.Getenv("PATH")}
+		install := exec.CommandContext(t.Context(), "micromamba", verb, "-q", "-y", "-p", dir+"/env", "-c", "conda-forge", "postgresql="+major)
+		if output, err := install.CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, output)
+		}
+	}
+	env := []string{"PATH=" + dir + "/env/bin:" + os.Getenv("PATH"), "TMPDIR=" + dir}
+	conda("create", "17")
+	server := &harness.Process{DataDir: filepath.Join(t.TempDir(), "data")}
+	startOn := func(major string) {
+		t.Helper()
+		server.Env = env
 		harness.Must(t, server.Start(t.Context()))
 		version, err := os.ReadFile(server.DataDir + "/postgres/data/PG_VERSION")
 		harness.Must(t, err)
 		same(t, "the major version", strings.TrimSpace(string(version)), major)
 	}
-	startOn(older, "17")
+	startOn("17")
 	defer func() { harness.Must(t, server.Stop(syscall.SIGTERM)) }()
 	admin := harness.AdminOf(t, server)
 	admin.SQL(oneTable)
@@ -48,13 +48,14 @@ func TestThePrivateDatabaseOutlivesItsPostgres(t *testing.T) {
 	harness.Must(t, syscall.Kill(postmaster, syscall.SIGQUIT))
 	harness.Eventually(t, "Postgres has crashed", func() bool { return !harness.Running(postmaster) })
 	_ = server.Stop(syscall.SIGKILL)
-	harness.Must(t, os.RemoveAll(older))
+	conda("install", "18")
 
 	server.Env = nil
 	expectRefusedStart(t, server, "needs PostgreSQL 17")
 
 	interrupted := exec.CommandContext(t.Context(), harness.Binary(), "serve", "--data-dir", server.DataDir, "--listen", "127.0.0.1:0")
-	interrupted.Env = []string{"PATH=" + newer + "/bin:" + os.Getenv("PATH"), "TMPDIR=" + filepath.Dir(older)}
+	interrupted.Env = env
+	interrupted.Stderr = t.Output()
 	harness.Must(t, interrupted.Start())
 	harness.Eventually(t, "the new cluster runs", func() bool {
 		draft, _ := os.ReadFile(server.DataDir + "/postgres/data.new/postmaster.pid")
@@ -64,7 +65,7 @@ func TestThePrivateDatabaseOutlivesItsPostgres(t *testing.T) {
 	_ = interrupted.Wait()
 	harness.Eventually(t, "the new cluster has stopped", func() bool { return isGone(server.DataDir + "/postgres/data.new/postmaster.pid") })
 
-	startOn(newer, "18")
+	startOn("18")
 	admin.Expect("INSERT INTO c.s.t VALUES (4); SELECT sum(id) FROM c.s.t", "7")
 	expectIntactAudit(t, admin)
 	same(t, "the kept programs", harness.Files(t, server.DataDir, ".tar"), []string{server.DataDir + "/postgres-18.tar"})
