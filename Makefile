@@ -8,7 +8,7 @@ export TARN_DBT := $(CURDIR)/.venv-dbt/bin/dbt
 export TARN_STORES ?= $(CURDIR)/.stores
 
 .PHONY: build release demo test test-long clients federation streams lint generate references leaks spark-compare spark-sharing postgres stores
-.PHONY: faults-short faults soak race
+.PHONY: faults-short faults soak race check-install fixture postgres-majors
 .PHONY: bench bench-catalog bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-streams bench-foreign bench-audit bench-explorer bench-import bench-pipelines bench-ingest tpcds
 
 build:
@@ -16,6 +16,18 @@ build:
 
 release:
 	scripts/release
+
+# Runs the demo from the archive and from a clone, as root and as nobody. Run it as root.
+check-install: postgres
+	scripts/check-install
+
+# Keeps what this build stores, for every later release to open.
+fixture: postgres build
+	go test -count=1 -tags long -run TestWhatEveryReleaseStoredOpens ./tests/e2e -release $(or $(VERSION),$(error name it: make fixture VERSION=0.2))
+
+# Moves a private database from PostgreSQL 17 to 18. Needs micromamba.
+postgres-majors: postgres build
+	go test -count=1 -tags majors -run TestThePrivateDatabaseOutlivesItsPostgres ./tests/e2e
 
 demo: postgres build
 	bin/tarn demo
