@@ -9,7 +9,7 @@ export TARN_STORES ?= $(CURDIR)/.stores
 
 .PHONY: build release demo test test-long clients federation streams lint generate references leaks spark-compare spark-sharing postgres stores
 .PHONY: faults-short faults soak race check-install fixture postgres-majors
-.PHONY: bench bench-catalog bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-streams bench-foreign bench-audit bench-explorer bench-import bench-pipelines bench-ingest tpcds
+.PHONY: bench bench-queries bench-growth bench-jobs bench-catalog bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-streams bench-foreign bench-audit bench-explorer bench-import bench-pipelines bench-ingest tpcds
 
 build:
 	go build -o bin/tarn ./cmd/tarn

@@ -68,7 +68,7 @@ func (s *Subject) explain(need Need, chains map[catalog.ID]chain) Step {
 		consider(need.Object.Owner, need.Object, 0, time.Time{})
 	}
 	for on := need.Object; on == need.Object || on != nil && on.Kind != catalog.Metastore; on = on.Container {
-		for _, grant := range on.Grants {
+		for _, grant := range on.GrantsAmong(s.identities) {
 			if grant.Privilege == need.Privilege || grant.Privilege == catalog.AllPrivileges && !catalog.OutsideAll.Has(need.Privilege) {
 				consider(grant.Principal, on, grant.Privilege, grant.Expires)
 			}

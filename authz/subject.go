@@ -74,7 +74,7 @@ func (s *Subject) grantedOn(object *catalog.Object) catalog.Privileges {
 	if known {
 		return granted
 	}
-	for _, grant := range object.Grants {
+	for _, grant := range object.GrantsAmong(s.identities) {
 		if s.Is(grant.Principal) && catalog.Live(grant.Expires, s.now) {
 			granted |= catalog.SetOf(grant.Privilege)
 		}

@@ -10,6 +10,9 @@ import (
 
 // Load returns the snapshot that holds the given records. With a million, that is several times quicker than putting each.
 func Load(records []Record) *Snapshot {
+	for _, record := range records {
+		orderGrants(record)
+	}
 	s := new(Snapshot)
 	var both sync.WaitGroup
 	both.Go(func() { fill(&s.records, records, func(r Record) []ID { return []ID{r.RecordID()} }) })

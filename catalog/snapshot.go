@@ -135,6 +135,7 @@ func (d *Draft) replace(id ID, record Record) {
 	}
 	d.Changed[id] = record
 	if record != nil {
+		orderGrants(record)
 		d.records.Set(id, record)
 		for _, key := range record.keys() {
 			d.index.Set(key, record)

@@ -102,14 +102,15 @@ func (l *SharedLog) withDroppedColumns(ctx context.Context, version *delta.Snaps
 	if err != nil {
 		return nil, err
 	}
-	var stored []datatype.Field
+	stored := map[string]datatype.Type{}
 	for _, column := range layout.Columns {
-		stored = append(stored, column.Stored)
+		stored[strings.ToLower(column.Stored.Name)] = column.Stored.Type
 	}
 	for i, schema := range schemas {
 		if slices.ContainsFunc(schema.Fields(), func(field arrow.Field) bool {
 			t, err := datatype.FromArrow(field.Type)
-			return !isBookkeeping(field.Name) && (err != nil || exceeds(datatype.Struct(datatype.Field{Name: field.Name, Type: t}), datatype.Struct(stored...)))
+			shown, known := stored[strings.ToLower(field.Name)]
+			return !isBookkeeping(field.Name) && (err != nil || !known || exceeds(t, shown))
 		}) {
 			found = append(found, unknown[i])
 		} else {
@@ -128,11 +129,12 @@ func exceeds(t, other datatype.Type) bool {
 	if t.IsNested() && t.Kind != other.Kind {
 		return true
 	}
+	others := other.Children()
 	for i, child := range t.Children() {
 		if t.Kind == datatype.KindStruct {
 			i = datatype.FieldIndex(other.Fields, t.Fields[i].Name)
 		}
-		if i < 0 || exceeds(child, other.Children()[i]) {
+		if i < 0 || exceeds(child, others[i]) {
 			return true
 		}
 	}

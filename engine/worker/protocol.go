@@ -73,5 +73,6 @@ func adopt(descriptor int) (*net.UnixConn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return conn.(*net.UnixConn), nil
+	// With the default, the two ends would wake each other for every other batch.
+	return conn.(*net.UnixConn), conn.(*net.UnixConn).SetWriteBuffer(1 << 20)
 }

@@ -72,7 +72,7 @@ var growths = map[string]struct {
 		"admin CREATE TABLE c.s.t AS SELECT id, md5(string(id)) AS s, id / 7 AS x, current_date() AS d FROM range($N)",
 		"sql TABLE c.s.t", "flight TABLE c.s.t", "cli sql TABLE`c`.s.t",
 		"admin CREATE FUNCTION c.s.even(id BIGINT) RETURN id % 2 = 0; ALTER TABLE c.s.t SET ROW FILTER c.s.even ON (id)", "post $ICEBERG/tables/t/plan {}",
-		"admin CREATE VIEW c.s.v AS TABLE c.s.t; ALTER SHARE sh ADD VIEW c.s.v", "share v/query {}",
+		"admin ALTER TABLE c.s.t DROP ROW FILTER; CREATE VIEW c.s.v AS TABLE c.s.t; ALTER SHARE sh ADD VIEW c.s.v", "share v/query {}",
 		"admin CREATE MATERIALIZED VIEW c.s.m AS SELECT s, sum(x) AS x FROM c.s.v GROUP BY s",
 	}},
 }
