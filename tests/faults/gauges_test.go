@@ -24,9 +24,9 @@ type gauge struct {
 	name string
 	// grows marks what must grow, and is judged by its growth per request.
 	grows bool
-	// slack is a rise that counts as noise.
-	slack float64
-	read  func(*cluster) float64
+	// slack is a rise that counts as noise. Up to its bound, a cache may still be filling.
+	slack, bound float64
+	read         func(*cluster) float64
 }
 
 var gauges = []gauge{
@@ -44,7 +44,7 @@ var gauges = []gauge{
 		return float64(len(open))
 	})},
 	{name: "scratch, MiB", slack: 2, read: perReplica(func(c *cluster, r *replica) float64 { return c.sizeOf(filepath.Join(r.DataDir, "scratch")) })},
-	{name: "disk caches, MiB", slack: 0.1, read: perReplica(func(c *cluster, r *replica) float64 { return c.sizeOf(filepath.Join(r.DataDir, "cache")) })},
+	{name: "disk caches, MiB", slack: 0.1, bound: 2 * soakCacheMiB, read: perReplica(func(c *cluster, r *replica) float64 { return c.sizeOf(filepath.Join(r.DataDir, "cache")) })},
 	{name: "stored results, MiB", slack: 2, read: func(c *cluster) float64 { return c.stored("root/results/") }},
 	{name: "managed tables, MiB", slack: 0.5, read: func(c *cluster) float64 { return c.stored("root/tables/") + c.sizeOf(c.lake.dir) }},
 	{name: "statements and history, rows", slack: 50, read: fromDatabase(`SELECT (SELECT count(*) FROM statements) + (SELECT count(*) FROM query_history)`)},

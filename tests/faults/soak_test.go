@@ -4,6 +4,7 @@ package faults_test
 
 import (
 	"flag"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 const (
 	soakRounds        = 60
 	roundsPerWorkload = 4
+	soakCacheMiB      = 1
 	// window is a third of the rounds. The first fills caches, and lets the first results expire.
 	window    = soakRounds / 3
 	tolerance = 1.1
@@ -23,8 +25,7 @@ var (
 )
 
 func TestSoak(t *testing.T) {
-	// Small bounds are reached within the first window.
-	c := newCluster(t, "--cache-size", "1MiB", "--query-history-retention", "10m", "--upkeep-interval", "1m")
+	c := newCluster(t, "--cache-size", fmt.Sprint(soakCacheMiB, "MiB"), "--query-history-retention", "10m", "--upkeep-interval", "1m")
 	w, began := c.newWorkload(*soakPause), time.Now()
 	var requests []float64
 	samples := make([][]float64, len(gauges))
@@ -68,7 +69,7 @@ func (g gauge) judge(samples, requests []float64) (early, late float64, level bo
 		return slices.Sorted(slices.Values(samples[from:to]))[window/2]
 	}
 	early, late = measure(window, 2*window), measure(2*window, 3*window)
-	return early, late, late <= early*tolerance+g.slack
+	return early, late, late <= max(early*tolerance, g.bound)+g.slack
 }
 
 func TestTheVerdictTellsALeakFromAFullCache(t *testing.T) {
