@@ -2,11 +2,7 @@ package metastore
 
 import (
 	"context"
-	"strconv"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"tarn/audit"
 	"tarn/authz"
@@ -23,12 +19,10 @@ type IdentityConfig struct {
 type authenticator struct {
 	sessions  identity.Sessions
 	providers *identity.Providers
-	strangers strangerLog
 }
 
 func (m *Metastore) openAuthenticator(context.Context) (err error) {
 	m.authenticator.sessions.Key = m.config.Key.Derive(sessionsPurpose)
-	m.authenticator.strangers.limit = rate.NewLimiter(strangerRate, strangerBurst)
 	m.authenticator.providers, err = identity.NewProviders(m.config.Identity.Issuers)
 	return err
 }
@@ -137,33 +131,4 @@ func (r *Request) view(snapshot *catalog.Snapshot, principal *catalog.Principal,
 
 func viewFor(snapshot *catalog.Snapshot, principal *catalog.Principal, now time.Time) view {
 	return view{snapshot, authz.For(snapshot, principal, now), now}
-}
-
-// Anyone can send a bad token, so their records are rationed: a flood must not fill the disk.
-const (
-	strangerRate  = 5
-	strangerBurst = 200
-)
-
-type strangerLog struct {
-	limit   *rate.Limiter
-	skipped atomic.Int64
-}
-
-// turnAway audits a failed authentication, and returns the refusal.
-func (m *Metastore) turnAway(request Request, known *catalog.Principal, refusal error) error {
-	if !m.authenticator.strangers.limit.Allow() {
-		m.authenticator.strangers.skipped.Add(1)
-		return refusal
-	}
-	name := ""
-	if known != nil {
-		name = known.Name
-	}
-	skipped := strconv.FormatInt(m.authenticator.strangers.skipped.Swap(0), 10)
-	attempted := action{accountsService, "tokenLogin", []string{"unrecorded_failures_before", skipped}}
-	if err := m.log.Record(attempted.event(request.Origin, name, refusal)); err != nil {
-		return err
-	}
-	return refusal
 }

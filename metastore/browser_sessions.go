@@ -59,6 +59,9 @@ func errSignIn(format string, args ...any) error {
 // SignIn trades a token for a browser session that ends no later, and falls with it.
 func (m *Metastore) SignIn(request Request) (session BrowserSession, _ error) {
 	c, err := m.Enter(request)
+	if err == nil {
+		err = c.pace()
+	}
 	if err != nil {
 		return session, err
 	}

@@ -92,6 +92,9 @@ func (m *Metastore) ExchangeToken(request Request, clientID string) (Session, er
 }
 
 func (c *Call) startSession(grant, clientID string) (session Session, err error) {
+	if err := c.pace(); err != nil {
+		return session, err
+	}
 	err = c.Run(func() (err error) {
 		session, err = read(c, action{accountsService, "mintOAuthToken", []string{"grant_type", grant}}, func() (Session, error) {
 			bearer, err := identity.Authenticate(c.snapshot, c.request.credential, c.now)

@@ -21,6 +21,7 @@ import (
 	"tarn/identity"
 	"tarn/internal/batch"
 	"tarn/internal/keyfile"
+	"tarn/internal/load"
 	"tarn/internal/memo"
 	"tarn/storage"
 )
@@ -44,6 +45,7 @@ type Config struct {
 	Storage  StorageConfig
 	Identity IdentityConfig
 	Audit    AuditConfig
+	Load     load.Limits
 	Scans    ScanConfig
 	Upkeep   UpkeepConfig
 }
@@ -62,6 +64,7 @@ type Metastore struct {
 
 	stores        stores
 	authenticator authenticator
+	threshold     threshold
 	guardrails    guardrails
 	scans         scans
 	sources       sources
@@ -79,7 +82,8 @@ func Open(ctx context.Context, config Config) (*Metastore, error) {
 	m := &Metastore{config: config, store: store.New(config.Pool, config.OnOutdated)}
 	m.changes = batch.NewQueue(maxBatch, m.commitBatch)
 	for _, step := range []func(context.Context) error{
-		m.openKeys, m.openStores, m.openAudit, m.openAuthenticator, m.openScans, m.openSources, m.openIceberg, m.openStatements, m.bootstrap, m.publishAll, m.joinReplicas, m.startBackground,
+		m.openKeys, m.openStores, m.openAudit, m.openThreshold, m.openAuthenticator, m.openScans, m.openSources, m.openIceberg, m.openStatements,
+		m.bootstrap, m.publishAll, m.joinReplicas, m.startBackground,
 	} {
 		if err := step(ctx); err != nil {
 			return nil, err

@@ -74,6 +74,7 @@ func (m *Metastore) Close() {
 	m.StopWork()
 	m.background.stopTending()
 	m.replica.leave()
+	m.threshold.close()
 }
 
 // StopWork stops this replica's background work. Other replicas, or the next start, take it up.

@@ -112,6 +112,8 @@ func (m *Metastore) OpenShared(ctx context.Context, link LinkRequest, analyze fu
 	c, err := m.visit(request, string(pass.Token))
 	if errs.Is(err, errs.Unauthenticated) {
 		err = dead
+	} else if err == nil {
+		err = c.pace()
 	}
 	if err != nil {
 		return nil, err

@@ -152,5 +152,9 @@ func (m *Metastore) EnterByTicket(origin audit.Origin, statementID, ticket strin
 	if err != nil {
 		return nil, m.turnAway(Request{Origin: origin}, nil, errNoStatement())
 	}
-	return m.Enter(Request{Origin: origin, Token: identity.Secret(sealed)})
+	c, err := m.Enter(Request{Origin: origin, Token: identity.Secret(sealed)})
+	if err != nil {
+		return nil, err
+	}
+	return c, c.pace()
 }

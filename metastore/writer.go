@@ -47,7 +47,10 @@ func (c *Call) change(attempted action, apply func(context.Context, *edit) error
 		return err
 	}
 	pending := &pendingChange{call: c, attempted: attempted, apply: apply}
-	_, err := c.m.changes.Do(pending)
+	err := c.m.threshold.load.Change(func() error {
+		_, err := c.m.changes.Do(pending)
+		return err
+	})
 	if pending.refusal != nil {
 		return c.note(attempted, pending.refusal)
 	}

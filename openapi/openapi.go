@@ -46,6 +46,8 @@ type Operation struct {
 	Public bool
 	// Streams is set if the request's body is a file, which is not held in memory.
 	Streams bool
+	// JSON is set if it is a JSON document.
+	JSON bool
 }
 
 // API is all the documents as one.
@@ -78,7 +80,7 @@ func Load() (*API, error) {
 				content, _ := body["content"].(map[string]any)
 				api.Operations[strings.ToUpper(method)+" "+path] = Operation{
 					ID: fmt.Sprint(operation["operationId"]), Public: operation["security"] != nil,
-					Streams: content["application/octet-stream"] != nil,
+					Streams: content["application/octet-stream"] != nil, JSON: content["application/json"] != nil,
 				}
 			}
 		}

@@ -100,7 +100,7 @@ func (d *demo) loadData(ctx context.Context) error {
 		return err
 	}
 	for _, table := range tpch.Tables {
-		loaded, err := load(ctx, &d.admin, tpch.File(d.dir, table), "samples.tpch."+table, tarnapi.LoadTableParams{})
+		loaded, err := sendFile(ctx, &d.admin, tpch.File(d.dir, table), "samples.tpch."+table, tarnapi.LoadTableParams{})
 		if err != nil {
 			return err
 		}

@@ -28,7 +28,7 @@ func loadCommand() *cobra.Command {
 	var params tarnapi.LoadTableParams
 	cmd := clientCommand("load FILE CATALOG.SCHEMA.TABLE", "Upload a Parquet, CSV or JSON file into a new or existing table", cobra.ExactArgs(2),
 		func(ctx context.Context, c console, args []string) error {
-			loaded, err := load(ctx, c.Client, args[0], strings.ReplaceAll(args[1], "`", ""), params)
+			loaded, err := sendFile(ctx, c.Client, args[0], strings.ReplaceAll(args[1], "`", ""), params)
 			if err != nil {
 				return err
 			}
@@ -53,7 +53,7 @@ func loadCommand() *cobra.Command {
 	return cmd
 }
 
-func load(ctx context.Context, api *client.Client, path, table string, params tarnapi.LoadTableParams) (loaded tarnapi.Loaded, err error) {
+func sendFile(ctx context.Context, api *client.Client, path, table string, params tarnapi.LoadTableParams) (loaded tarnapi.Loaded, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return loaded, err

@@ -117,7 +117,7 @@ func (o *serveOptions) serve(ctx context.Context, ready func(url string) error) 
 	defer stop()
 
 	handler = announceDrain(ctx, o.network.trusted.Handler(o.flight.advertise(handler)))
-	web := &http.Server{Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 5 * time.Minute}
+	web := o.network.limits.httpServer(handler)
 	defer web.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
@@ -148,13 +148,13 @@ func (o *serveOptions) configure() (config metastore.Config, dataDirs []string, 
 		return config, nil, err
 	}
 	config = metastore.Config{
-		UndropWindow: o.undropWindow, HistoryRetention: o.historyRetention,
+		UndropWindow: o.undropWindow, HistoryRetention: o.historyRetention, Load: o.network.limits.Limits,
 		NewAdminToken: o.newAdminToken, SaveAdminToken: o.saveAdminToken,
 		Upkeep: metastore.UpkeepConfig{Interval: o.upkeepInterval, StatementTimeout: o.statementTimeout},
 	}
 	storageDirs, storageErr := o.storage.configure(&config, o.dataDir, o.keyPath())
 	cacheDirs, cacheErr := o.cache.configure(&config, o.dataDir)
-	err = errors.Join(storageErr, cacheErr, o.identity.configure(&config), o.audit.configure(&config))
+	err = errors.Join(storageErr, cacheErr, o.network.limits.check(), o.identity.configure(&config), o.audit.configure(&config))
 	return config, append(storageDirs, cacheDirs...), err
 }
 

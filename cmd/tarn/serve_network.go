@@ -17,6 +17,7 @@ type networkOptions struct {
 	tlsCert, tlsKey string
 	proxies         []string
 	drainDelay      time.Duration
+	limits          limitOptions
 
 	// secure is nil for a server that speaks in the clear.
 	secure      *tls.Config
@@ -25,6 +26,7 @@ type networkOptions struct {
 }
 
 func (o *networkOptions) bind(flags *pflag.FlagSet) {
+	o.limits.bind(flags)
 	flags.StringVar(&o.tlsCert, "tls-cert", "", "PEM certificate chain; with --tls-key, the server speaks HTTPS")
 	flags.StringVar(&o.tlsKey, "tls-key", "", "PEM private key")
 	flags.StringArrayVar(&o.proxies, "trusted-proxy", nil, "address or CIDR range of a proxy that ends TLS and sets X-Forwarded-For (repeatable)")
@@ -51,7 +53,7 @@ func (o *networkOptions) listen(ctx context.Context, flag, address string) (net.
 	if err != nil {
 		return nil, err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", resolved.String())
+	listener, err := o.limits.listenConfig().Listen(ctx, "tcp", resolved.String())
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", flag, err)
 	}

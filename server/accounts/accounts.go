@@ -19,6 +19,7 @@ type handlers struct{ metastore *metastore.Metastore }
 
 // Mount adds the protocol's routes.
 func Mount(router chi.Router, gate httpx.Gate) {
+	gate.Fail = fail
 	reject := func(w http.ResponseWriter, r *http.Request, err error) { fail(w, r, httpx.Malformed(err)) }
 	strict := api.NewStrictHandlerWithOptions(handlers{gate.Metastore}, []api.StrictMiddlewareFunc{httpx.Run},
 		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: reject, ResponseErrorHandlerFunc: fail})
@@ -50,7 +51,9 @@ func fail(w http.ResponseWriter, r *http.Request, err error) {
 		}
 	} else {
 		body["error"], body["error_description"] = cmp.Or(oauthErrors[failure.Class], "invalid_request"), failure.Error()
-		if status >= http.StatusInternalServerError {
+		if failure.Code.Passing() {
+			body["error"] = "temporarily_unavailable"
+		} else if status >= http.StatusInternalServerError {
 			body["error"] = "server_error"
 		}
 		if failure.Code == errs.Unauthenticated {

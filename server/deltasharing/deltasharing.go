@@ -32,27 +32,28 @@ type handlers struct {
 // Mount adds the protocol's routes.
 func Mount(router chi.Router, gate httpx.Gate, e *engine.Engine) {
 	h := handlers{gate.Metastore, e}
+	gate.Fail, gate.Authenticate = fail, h.authenticate
 	reject := func(w http.ResponseWriter, r *http.Request, err error) { fail(w, r, httpx.Malformed(err)) }
 	strict := api.NewStrictHandlerWithOptions(h, []api.StrictMiddlewareFunc{httpx.Run},
 		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: reject, ResponseErrorHandlerFunc: fail})
 	// The last middleware runs first. To the gate these routes are public, since no principal calls them.
-	api.HandlerWithOptions(strict, api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{h.admit, gate.Enter}, ErrorHandlerFunc: reject})
+	api.HandlerWithOptions(strict, api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{restrict, gate.Enter}, ErrorHandlerFunc: reject})
 	router.HandleFunc("/delta-sharing/*", func(w http.ResponseWriter, r *http.Request) {
 		fail(w, r, errs.New(errs.NotFound, "ENDPOINT_NOT_FOUND", "Delta Sharing has no endpoint %s %.200s here. Tables are read through URLs, "+
 			"synchronously, and never written.", r.Method, r.URL.Path))
 	})
 }
 
-func (h handlers) admit(next http.Handler) http.Handler {
+// authenticate lets a link to a file pass, whose ticket is checked when it is opened.
+func (h handlers) authenticate(r *http.Request, request metastore.Request) (*metastore.Call, error) {
+	if strings.HasPrefix(r.URL.Path, metastore.SharedFilesPath) {
+		return nil, nil
+	}
+	return h.metastore.EnterAsRecipient(request)
+}
+
+func restrict(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if exchange := httpx.From(r.Context()); !strings.HasPrefix(r.URL.Path, metastore.SharedFilesPath) {
-			var err error
-			exchange.Call, err = h.metastore.EnterAsRecipient(metastore.Request{Origin: exchange.Origin, Token: httpx.Bearer(r), BaseURL: exchange.BaseURL})
-			if err != nil {
-				fail(w, r, err)
-				return
-			}
-		}
 		w.Header().Set("Cache-Control", "no-store")
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
 		next.ServeHTTP(w, r)

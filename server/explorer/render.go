@@ -95,7 +95,7 @@ type failureView struct {
 
 var failureHeadings = map[errs.Code]string{
 	errs.NotFound: "Not found", errs.Denied: "You do not have access", errs.Unavailable: "Tarn is unavailable for the moment",
-	errs.Internal: "Something went wrong",
+	errs.Internal: "Something went wrong", errs.Throttled: "Too many requests",
 }
 
 func (v *visit) failure(err error) failureView {

@@ -31,14 +31,11 @@ type handler func(*visit) (response, error)
 
 type response interface{ send(*visit) }
 
-func (x *explorer) public(handle handler) http.HandlerFunc {
+func (x *explorer) serve(handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{explorer: x, Exchange: httpx.NewExchange(w, r), ctx: r.Context(), r: r, w: w}
-		var answer response
-		err := v.readForm()
-		if err == nil {
-			answer, err = handle(v)
-		}
+		defer v.Seat.Leave()
+		answer, err := handle(v)
 		if err != nil {
 			answer = v.failurePage(err)
 		}
@@ -46,11 +43,26 @@ func (x *explorer) public(handle handler) http.HandlerFunc {
 	}
 }
 
+func (x *explorer) public(handle handler) http.HandlerFunc {
+	return x.serve(func(v *visit) (response, error) {
+		if err := v.readForm(); err != nil {
+			return nil, err
+		}
+		return handle(v)
+	})
+}
+
 func (x *explorer) signedIn(handle handler) http.HandlerFunc {
-	return x.public(func(v *visit) (answer response, err error) {
+	return x.serve(func(v *visit) (answer response, err error) {
 		if v.Call, err = v.enter(); errs.Is(err, errs.Unauthenticated) {
 			return v.askToSignIn(err)
 		} else if err != nil {
+			return nil, err
+		}
+		if v.Seat, err = v.Call.Occupy(); err != nil {
+			return nil, err
+		}
+		if err := v.readForm(); err != nil {
 			return nil, err
 		}
 		err = v.Call.Run(func() (err error) {
@@ -63,8 +75,12 @@ func (x *explorer) signedIn(handle handler) http.HandlerFunc {
 
 // readForm leaves an upload to be streamed.
 func (v *visit) readForm() error {
-	if !v.isUpload() {
-		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, httpx.MaxBody)
+	content := httpx.Opaque
+	if v.isUpload() {
+		content = httpx.File
+	}
+	if err := v.LimitBody(v.w, v.r, content); err != nil {
+		return err
 	}
 	if err := v.r.ParseForm(); err != nil {
 		return httpx.Malformed(err)

@@ -46,15 +46,16 @@ func New(
 	}
 	door := gate{metastore: m, proxies: proxies}
 	options := []grpc.ServerOption{
-		grpc.UnaryInterceptor(door.unary), grpc.StreamInterceptor(door.stream), grpc.MaxRecvMsgSize(httpx.MaxBody), grpc.WaitForHandlers(true),
+		grpc.InTapHandle(makeAbortable), grpc.StreamInterceptor(door.stream), grpc.WaitForHandlers(true),
+		grpc.MaxRecvMsgSize(httpx.MaxBody), grpc.MaxHeaderListSize(httpx.MaxHeaders),
 		// Pings find the clients that have vanished, whose statements are then canceled.
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, MaxConnectionIdle: 5 * time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 	}
 	if secure != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(secure)))
 	}
 	server := grpc.NewServer(append(options, more...)...)
-	flight.RegisterFlightServiceServer(server, protocol{flightsql.NewFlightServer(s), s})
+	server.RegisterService(allStreams(), protocol{flightsql.NewFlightServer(s), s})
 	return server, nil
 }

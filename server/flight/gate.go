@@ -4,8 +4,8 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
-	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"github.com/google/uuid"
@@ -20,6 +20,7 @@ import (
 	"tarn/identity"
 	"tarn/internal/errs"
 	"tarn/metastore"
+	"tarn/server/httpx"
 	"tarn/server/proxy"
 )
 
@@ -35,6 +36,7 @@ type exchange struct {
 	request   metastore.Request
 	call      *metastore.Call
 	sessionID string
+	patience  time.Duration
 }
 
 type exchangeKey struct{}
@@ -74,24 +76,9 @@ func note(ctx context.Context, action string) error {
 	return err
 }
 
-func (g gate) unary(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (response any, _ error) {
-	err := g.admit(ctx, func(ctx context.Context) (err error) {
-		response, err = handler(ctx, request)
-		return err
-	})
-	return response, err
-}
-
 func (g gate) stream(server any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
 	return g.admit(stream.Context(), func(ctx context.Context) error { return handler(server, admittedStream{stream, ctx}) })
 }
-
-type admittedStream struct {
-	grpc.ServerStream
-	ctx context.Context
-}
-
-func (s admittedStream) Context() context.Context { return s.ctx }
 
 func (g gate) admit(ctx context.Context, handle func(context.Context) error) error {
 	origin := audit.Origin{RequestID: uuid.NewString(), UserAgent: header(ctx, "user-agent")}
@@ -107,6 +94,12 @@ func (g gate) admit(ctx context.Context, handle func(context.Context) error) err
 		if err := errors.Join(grpc.SetTrailer(ctx, metadata.Pairs("x-request-id", origin.RequestID)), x.enter()); err != nil {
 			return err
 		}
+		seat, err := x.call.Occupy()
+		if err != nil {
+			return err
+		}
+		defer seat.Leave()
+		x.patience = seat.Patience()
 		return handle(context.WithValue(ctx, exchangeKey{}, x))
 	})
 	if _, ours := errors.AsType[*errs.Error](err); !ours {
@@ -118,9 +111,10 @@ func (g gate) admit(ctx context.Context, handle func(context.Context) error) err
 		}
 	}
 	failure := errs.From(err)
-	if failure.Cause != nil && failure.Code != errs.Canceled {
-		method, _ := grpc.Method(ctx)
-		slog.Warn("A request failed", "request_id", origin.RequestID, "method", method, "class", failure.Class, "cause", failure.Cause)
+	method, _ := grpc.Method(ctx)
+	httpx.Log(failure, "request_id", origin.RequestID, "method", method)
+	if failure.Code.Passing() {
+		_ = grpc.SetTrailer(ctx, metadata.Pairs("retry-after", httpx.RetryAfter)) // if this fails, the client has gone
 	}
 	if failure.Class == statement.TimedOut {
 		return status.Error(codes.DeadlineExceeded, failure.Error())
@@ -132,7 +126,7 @@ var statusCodes = map[errs.Code]codes.Code{
 	errs.Internal: codes.Internal, errs.Invalid: codes.InvalidArgument, errs.Unauthenticated: codes.Unauthenticated,
 	errs.Denied: codes.PermissionDenied, errs.NotFound: codes.NotFound, errs.Exists: codes.AlreadyExists, errs.Conflict: codes.Aborted,
 	errs.Unsupported: codes.Unimplemented, errs.TooLarge: codes.ResourceExhausted, errs.Canceled: codes.Canceled,
-	errs.Unavailable: codes.Unavailable, errs.OutcomeUnknown: codes.Unknown,
+	errs.Unavailable: codes.Unavailable, errs.OutcomeUnknown: codes.Unknown, errs.Throttled: codes.ResourceExhausted,
 }
 
 // header is the last value of a request's header.

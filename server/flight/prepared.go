@@ -145,7 +145,7 @@ func (s *service) DoPutPreparedStatementUpdate(
 	})
 	if err != nil && done > 0 {
 		failure := *errs.From(err)
-		if failure.Code == errs.Unavailable { // which a client would take as leave to send them all again
+		if failure.Code.Passing() { // which a client would take as leave to send them all again
 			failure.Code = errs.OutcomeUnknown
 		}
 		return 0, errs.New(failure.Code, failure.Class, "%s The first %d rows of parameters have taken effect.", failure.Message, done).

@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -16,16 +17,21 @@ import (
 
 	"github.com/go-chi/chi/v5"
 	"github.com/google/uuid"
+	"golang.org/x/time/rate"
 
 	"tarn/audit"
 	"tarn/identity"
 	"tarn/internal/errs"
+	"tarn/internal/load"
 	"tarn/metastore"
 	"tarn/openapi"
 )
 
-// MaxBody bounds a request body that is not a file. It leaves room for the longest statement, escaped.
-const MaxBody = 32 << 20
+// MaxHeaders bounds a request's URL and headers.
+const MaxHeaders = 256 << 10
+
+// RetryAfter is how many seconds a client should wait after a failure that will pass.
+const RetryAfter = "1"
 
 const requestIDHeader = "X-Request-Id"
 
@@ -33,6 +39,7 @@ const requestIDHeader = "X-Request-Id"
 type Exchange struct {
 	// Call is nil for a public operation.
 	Call   *metastore.Call
+	Seat   load.Seat
 	Origin audit.Origin
 	// BaseURL is the server as the client addressed it.
 	BaseURL string
@@ -52,6 +59,8 @@ type Gate struct {
 	API       *openapi.API
 	// Fail, if set, answers a refusal in the protocol's own envelope.
 	Fail func(http.ResponseWriter, *http.Request, error)
+	// Authenticate, if set, gives a public operation a call after all, or none.
+	Authenticate func(*http.Request, metastore.Request) (*metastore.Call, error)
 }
 
 // Enter is the middleware of generated routes.
@@ -61,19 +70,35 @@ func (g Gate) Enter(next http.Handler) http.Handler {
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		exchange := NewExchange(w, r)
-		operation := g.API.Operations[r.Method+" "+chi.RouteContext(r.Context()).RoutePattern()]
-		if !operation.Public {
-			var err error
-			if exchange.Call, err = g.Metastore.Enter(metastore.Request{Origin: exchange.Origin, Token: Bearer(r), BaseURL: exchange.BaseURL}); err != nil {
-				g.Fail(w, r, err)
-				return
-			}
-		}
-		if !operation.Streams {
-			r.Body = http.MaxBytesReader(w, r.Body, MaxBody)
+		defer exchange.Seat.Leave()
+		if err := g.admit(exchange, w, r); err != nil {
+			g.Fail(w, r, err)
+			return
 		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), exchangeKey{}, exchange)))
 	})
+}
+
+func (g Gate) admit(x *Exchange, w http.ResponseWriter, r *http.Request) (err error) {
+	operation := g.API.Operations[r.Method+" "+chi.RouteContext(r.Context()).RoutePattern()]
+	request := metastore.Request{Origin: x.Origin, Token: Bearer(r), BaseURL: x.BaseURL}
+	if !operation.Public {
+		x.Call, err = g.Metastore.Enter(request)
+	} else if g.Authenticate != nil {
+		x.Call, err = g.Authenticate(r, request)
+	}
+	if err == nil && x.Call != nil {
+		x.Seat, err = x.Call.Occupy()
+	}
+	switch {
+	case err != nil:
+		return err
+	case operation.Streams:
+		return x.LimitBody(w, r, File)
+	case operation.JSON:
+		return x.LimitBody(w, r, JSON)
+	}
+	return x.LimitBody(w, r, Opaque)
 }
 
 // NewExchange gives a request its id. It has no call yet.
@@ -131,7 +156,8 @@ func Reject(w http.ResponseWriter, r *http.Request, err error) { Fail(w, r, Malf
 
 // Malformed is the error for a request that could not be decoded.
 func Malformed(err error) error {
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); !tooLarge {
+	_, refused := errors.AsType[refusedBody](err)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); !tooLarge && !refused {
 		return errs.Invalidf("MALFORMED_REQUEST", "The request is not valid: %.300s.", err)
 	}
 	return err
@@ -146,17 +172,24 @@ func Fail(w http.ResponseWriter, r *http.Request, err error) {
 // Report logs a failure's cause and sets its headers, for a protocol that writes an envelope of its own.
 func Report(w http.ResponseWriter, r *http.Request, err error) *errs.Error {
 	failure := errs.From(err)
-	if failure.Cause != nil && failure.Code != errs.Canceled {
-		slog.Warn("A request failed", "request_id", w.Header().Get(requestIDHeader), "method", r.Method, "path", r.URL.Path,
-			"class", failure.Class, "cause", failure.Cause)
-	}
-	switch failure.Code {
-	case errs.Unauthenticated:
+	Log(failure, "request_id", w.Header().Get(requestIDHeader), "method", r.Method, "path", fmt.Sprintf("%.500s", r.URL.Path))
+	switch {
+	case failure.Code == errs.Unauthenticated:
 		w.Header().Set("WWW-Authenticate", "Bearer")
-	case errs.Unavailable:
-		w.Header().Set("Retry-After", "1")
+	case failure.Code.Passing():
+		w.Header().Set("Retry-After", RetryAfter)
 	}
 	return failure
+}
+
+// outageLines rations the log while Postgres or a provider is away, when every request fails, a stranger's too.
+var outageLines = rate.NewLimiter(1, 100)
+
+// Log writes down a failure's cause, if it has one that the client is not told.
+func Log(failure *errs.Error, request ...any) {
+	if failure.Cause != nil && failure.Code != errs.Canceled && (failure.Code != errs.Unavailable || outageLines.Allow()) {
+		slog.Warn("A request failed", append(request, "class", failure.Class, "cause", failure.Cause)...)
+	}
 }
 
 // WriteError writes the envelope with a status of the caller's choice.

@@ -24,7 +24,7 @@ var (
 		errs.Invalid: "BadRequestException", errs.Unsupported: "BadRequestException", errs.TooLarge: "BadRequestException",
 		errs.Unauthenticated: "NotAuthorizedException", errs.Denied: "ForbiddenException", errs.NotFound: "NotFoundException",
 		errs.Exists: "AlreadyExistsException", errs.Conflict: "CommitFailedException", errs.OutcomeUnknown: "CommitStateUnknownException",
-		errs.Unavailable: "ServiceUnavailableException",
+		errs.Unavailable: "ServiceUnavailableException", errs.Throttled: "TooManyRequestsException",
 	}
 	nouns = map[catalog.Kind]string{catalog.Schema: "Namespace", catalog.Table: "Table", catalog.View: "View"}
 )

@@ -24,7 +24,7 @@ func Mount(router chi.Router, gate httpx.Gate) {
 	strict := api.NewStrictHandlerWithOptions(handlers{}, []api.StrictMiddlewareFunc{httpx.Run},
 		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: httpx.Reject, ResponseErrorHandlerFunc: httpx.Fail})
 	api.HandlerWithOptions(strict,
-		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{gunzip, gate.Enter}, ErrorHandlerFunc: httpx.Reject})
+		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{gate.Enter}, ErrorHandlerFunc: httpx.Reject})
 }
 
 func subjectOf(kindText, fullName, column string) (metastore.LineageSubject, error) {

@@ -1,7 +1,6 @@
 package lineage
 
 import (
-	"compress/gzip"
 	"context"
 	"net/http"
 
@@ -12,20 +11,6 @@ import (
 )
 
 const maxBatch = 1000
-
-func gunzip(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Content-Encoding") == "gzip" {
-			plain, err := gzip.NewReader(r.Body)
-			if err != nil {
-				httpx.Reject(w, r, err)
-				return
-			}
-			r.Body = http.MaxBytesReader(w, plain, httpx.MaxBody)
-		}
-		next.ServeHTTP(w, r)
-	})
-}
 
 func report(ctx context.Context, event api.OpenLineageEvent) error {
 	parsed, err := lineage.ParseReport(event)

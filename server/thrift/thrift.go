@@ -94,7 +94,7 @@ func Mount(router chi.Router, gate httpx.Gate, runner *statement.Runner) {
 	router.Method(http.MethodPost, "/sql/1.0/endpoints/{id}", handler)
 }
 
-// refuse answers in HTTP's terms. Drivers show the header, and try again after a 503.
+// refuse answers in HTTP's terms. Drivers show the header, and try again after a 429 or 503.
 func refuse(w http.ResponseWriter, r *http.Request, err error) {
 	quoted := strconv.QuoteToASCII(errs.From(err).Error())
 	w.Header().Set("X-Thriftserver-Error-Message", quoted[1:len(quoted)-1])
@@ -118,7 +118,7 @@ func (x exchange) serve(w http.ResponseWriter, r *http.Request) error {
 	var failure error
 	result := calls[name](x, &decoder{ctx: ctx, in: in}, func(err error) status {
 		// A fetch that has failed may have moved on, so it must not be repeated blindly.
-		if errs.Is(err, errs.Unavailable) && name != "FetchResults" {
+		if errs.From(err).Code.Passing() && name != "FetchResults" {
 			failure = err
 			return status{}
 		}
