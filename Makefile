@@ -8,7 +8,7 @@ export TARN_DBT := $(CURDIR)/.venv-dbt/bin/dbt
 export TARN_STORES ?= $(CURDIR)/.stores
 
 .PHONY: build release demo test test-long clients federation streams lint generate references leaks spark-compare spark-sharing postgres stores
-.PHONY: faults-short faults soak race check-install fixture postgres-majors
+.PHONY: faults-short faults soak race fuzz check-install fixture postgres-majors
 .PHONY: bench bench-queries bench-growth bench-jobs bench-catalog bench-delta bench-delta-memory bench-drivers bench-iceberg bench-sharing bench-streams bench-foreign bench-audit bench-explorer bench-import bench-pipelines bench-ingest tpcds
 
 build:
@@ -68,6 +68,9 @@ faults: postgres stores build
 
 soak: postgres stores build
 	$(FAULTS) -run TestSoak $(ARGS)
+
+fuzz:
+	scripts/fuzz $(ARGS)
 
 race: TARN_BIN := $(CURDIR)/bin/tarn-race
 race: postgres stores

@@ -50,7 +50,7 @@ func FuzzQuery(f *testing.F) {
 			return
 		}
 		analyze.NeededRows(plan)
-		sql, err := Query(plan, func(*analyze.Table) string { return "t" })
+		sql, err := Query(plan, func(*analyze.Table) Relation { return Relation{SQL: "t"} })
 		if !fuzztest.Refused(t, err) && (!utf8.ValidString(sql) || strings.Contains(sql, "\x00") || !isOneWholeStatement(sql)) {
 			t.Errorf("DuckDB would get %q", sql)
 		}

@@ -211,7 +211,8 @@ func checkOrder(positions *roaring64.Bitmap) error {
 			return nil
 		}
 		for _, position := range batch[:n] {
-			if position < least || position > math.MaxInt64 {
+			// A run that overflows its container passes through that one's last row, which a search then misses.
+			if position < least || position > math.MaxInt64 || uint16(position) == math.MaxUint16 && !positions.Contains(position) {
 				return errors.New("its rows are out of order")
 			}
 			least = position + 1

@@ -70,6 +70,16 @@ func TestEachPrincipalHasItsOwnRate(t *testing.T) {
 	})
 }
 
+func BenchmarkSeat(b *testing.B) {
+	meter := NewMeter(Limits{Rate: 1 << 30})
+	b.RunParallel(func(turns *testing.PB) {
+		for turns.Next() {
+			seat, _ := meter.Enter("ana")
+			seat.Leave()
+		}
+	})
+}
+
 func TestARequestAllocatesNothing(t *testing.T) {
 	meter, principal := NewMeter(Limits{}), t.Name()
 	if allocations := testing.AllocsPerRun(100, func() { seat, _ := meter.Enter(principal); seat.Leave() }); allocations > 0 {
