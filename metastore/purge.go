@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivertype"
 
 	"tarn/audit"
 	"tarn/catalog"
@@ -33,6 +34,7 @@ const (
 type background struct {
 	queue       *river.Client[pgx.Tx]
 	worker      worker
+	begun       begunJobs
 	stopTending func()
 	// mu guards log, the audit stream of the changes that jobs make.
 	mu  sync.Mutex
@@ -58,6 +60,7 @@ func (m *Metastore) startBackground(ctx context.Context) (err error) {
 	m.background.queue, err = river.NewClient(riverpgxv5.New(m.config.Pool), &river.Config{
 		Workers: workers, Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: purgeWorkers}, webhookQueue: {MaxWorkers: webhookWorkers}},
 		ID: string(m.replica.id), FetchCooldown: fetchCooldown, JobTimeout: purgeTimeout, RescueStuckJobsAfter: 2 * purgeTimeout,
+		Middleware:   []rivertype.Middleware{river.WorkerMiddlewareFunc(m.background.begun.track)},
 		PeriodicJobs: []*river.PeriodicJob{m.scheduleSweep(workers), m.scheduleAudit(workers), m.scheduleSlots(workers)},
 	})
 	if err != nil {

@@ -5,7 +5,10 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync"
 	"time"
+
+	"github.com/riverqueue/river/rivertype"
 )
 
 const (
@@ -14,7 +17,42 @@ const (
 	// workSilence is how long a replica may be without its connection before its work moves on. One that keeps its
 	// connection, as a frozen one does, has until its lease ends.
 	workSilence = 3 * time.Second
+	// completionLag is how long the queue may take to note that a job has ended.
+	completionLag = time.Minute
 )
+
+// begunJobs tells this replica's jobs from those that the queue gave it in a reply that was lost.
+type begunJobs struct {
+	mu sync.Mutex
+	// attempts counts, by job, those that are running or have only just ended.
+	attempts map[int64]int
+}
+
+// track is the queue's middleware.
+func (b *begunJobs) track(ctx context.Context, job *rivertype.JobRow, work func(context.Context) error) error {
+	id := job.ID
+	b.count(id, 1)
+	defer func() { time.AfterFunc(completionLag, func() { b.count(id, -1) }) }()
+	return work(ctx)
+}
+
+func (b *begunJobs) count(id int64, change int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.attempts == nil {
+		b.attempts = map[int64]int{}
+	}
+	if b.attempts[id] += change; b.attempts[id] == 0 {
+		delete(b.attempts, id)
+	}
+}
+
+// ids is never nil, which would be NULL.
+func (b *begunJobs) ids() []int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.AppendSeq([]int64{}, maps.Keys(b.attempts))
+}
 
 // tendWork runs until ctx ends. The queue itself would wait for hours before it took a dead replica's jobs back.
 func (m *Metastore) tendWork(ctx context.Context) {
@@ -48,18 +86,22 @@ func (m *Metastore) showWorking(ctx context.Context) error {
 }
 
 // rescueWork gives each job of a dead replica a new id, so that whatever that replica still says of it meets no row.
+// It does the same for those that this replica was given, and never began.
 func (m *Metastore) rescueWork(ctx context.Context) {
 	moved, err := m.exec(ctx, `
 		UPDATE river_job SET id = DEFAULT, scheduled_at = now(), finalized_at = CASE WHEN attempt >= max_attempts THEN now() END,
 			state = CASE WHEN attempt >= max_attempts THEN 'discarded' ELSE 'available' END::river_job_state
 		WHERE id IN (
 			SELECT id FROM river_job job
-			WHERE state = 'running' AND attempted_at < now() - $2::interval AND attempted_by[cardinality(attempted_by)] <> $1 AND NOT EXISTS (
-				SELECT FROM replicas WHERE id::text = job.attempted_by[cardinality(job.attempted_by)] AND lease_ends > now() AND (
-					working_at > now() - $2::interval OR EXISTS (SELECT FROM pg_stat_get_activity(backend) WHERE backend IS NOT NULL)))
-			FOR UPDATE SKIP LOCKED)`, m.replica.id, workSilence)
+			WHERE state = 'running' AND attempted_at < now() - $2::interval AND CASE
+				WHEN attempted_by[cardinality(attempted_by)] = $1 THEN id <> ALL ($3)
+				ELSE NOT EXISTS (
+					SELECT FROM replicas WHERE id::text = job.attempted_by[cardinality(job.attempted_by)] AND lease_ends > now() AND (
+						working_at > now() - $2::interval OR EXISTS (SELECT FROM pg_stat_get_activity(backend) WHERE backend IS NOT NULL)))
+			END
+			FOR UPDATE SKIP LOCKED)`, m.replica.id, workSilence, m.background.begun.ids())
 	if moved {
-		slog.Info("The background work of a lost replica moves on")
+		slog.Info("Background work that was lost, with a replica or a connection, moves on")
 	} else if err != nil && ctx.Err() == nil {
 		slog.Warn("The background work of lost replicas could not be looked for", "error", err)
 	}

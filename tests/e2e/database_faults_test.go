@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"tarn/internal/client"
+	"tarn/internal/postgres/pgtest"
 	"tarn/tests/harness"
 )
 
@@ -99,4 +100,18 @@ func TestCrashBeforePublishIsRepaired(t *testing.T) {
 	expectCommits(3)
 	server.Admin.Expect("SELECT sum(id) FROM c.s.t", "23")
 	expectCommits(4)
+}
+
+func TestAJobThatCameInALostReplyIsDone(t *testing.T) {
+	t.Parallel()
+	server := harness.Serve(t)
+	server.Admin.SQL(oneTable + "; DROP TABLE c.s.t")
+	harness.Must(t, server.Stop(syscall.SIGTERM))
+	server.Flags = append(server.Flags, "--undrop-window", "1ms")
+	harness.Must(t, server.Start(t.Context()))
+	pgtest.Exec(t, server.Database, `UPDATE river_job SET state = 'running', attempt = 1, attempted_at = now(),
+		attempted_by = ARRAY(SELECT id::text FROM replicas) WHERE kind = 'purge'`)
+	harness.Eventually(t, "the table is purged", func() bool {
+		return server.Admin.SQL("SELECT count(*) FROM system.access.audit WHERE action_name = 'purgeTable'") == "1"
+	})
 }
