@@ -20,11 +20,7 @@ type handlers struct{ metastore *metastore.Metastore }
 // Mount adds the protocol's routes.
 func Mount(router chi.Router, gate httpx.Gate) {
 	gate.Fail = fail
-	reject := func(w http.ResponseWriter, r *http.Request, err error) { fail(w, r, httpx.Malformed(err)) }
-	strict := api.NewStrictHandlerWithOptions(handlers{gate.Metastore}, []api.StrictMiddlewareFunc{httpx.Run},
-		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: reject, ResponseErrorHandlerFunc: fail})
-	api.HandlerWithOptions(strict,
-		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{gate.Enter}, ErrorHandlerFunc: reject})
+	httpx.Generated(api.NewStrictHandlerWithOptions, api.HandlerWithOptions).Mount(router, gate, handlers{gate.Metastore})
 }
 
 // Each protocol's word for an error class.

@@ -33,11 +33,8 @@ type handlers struct {
 func Mount(router chi.Router, gate httpx.Gate, e *engine.Engine) {
 	h := handlers{gate.Metastore, e}
 	gate.Fail, gate.Authenticate = fail, h.authenticate
-	reject := func(w http.ResponseWriter, r *http.Request, err error) { fail(w, r, httpx.Malformed(err)) }
-	strict := api.NewStrictHandlerWithOptions(h, []api.StrictMiddlewareFunc{httpx.Run},
-		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: reject, ResponseErrorHandlerFunc: fail})
-	// The last middleware runs first. To the gate these routes are public, since no principal calls them.
-	api.HandlerWithOptions(strict, api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{restrict, gate.Enter}, ErrorHandlerFunc: reject})
+	// To the gate these routes are public, since no principal calls them.
+	httpx.Generated(api.NewStrictHandlerWithOptions, api.HandlerWithOptions).Mount(router, gate, h, restrict)
 	router.HandleFunc("/delta-sharing/*", func(w http.ResponseWriter, r *http.Request) {
 		fail(w, r, errs.New(errs.NotFound, "ENDPOINT_NOT_FOUND", "Delta Sharing has no endpoint %s %.200s here. Tables are read through URLs, "+
 			"synchronously, and never written.", r.Method, r.URL.Path))

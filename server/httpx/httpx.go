@@ -1,8 +1,7 @@
 // Package httpx is what every HTTP protocol shares: the way through the door, and the error envelope.
 //
-// A protocol mounts its generated routes with [Gate.Enter] as the middleware and [Run] as the strict
-// middleware. Its handlers then find their call with [Call], and their response is written only after
-// its audit records are durable.
+// A protocol mounts its [Generated] routes behind the [Gate]. Its handlers then find their call with [Call], and
+// their response is written only after its audit records are durable.
 package httpx
 
 import (
@@ -150,9 +149,6 @@ func Run(next Handler, _ string) Handler {
 func Unrouted(r *http.Request) *http.Request {
 	return r.Clone(context.WithValue(r.Context(), chi.RouteCtxKey, chi.NewRouteContext()))
 }
-
-// Reject answers a request that could not be decoded.
-func Reject(w http.ResponseWriter, r *http.Request, err error) { Fail(w, r, Malformed(err)) }
 
 // Malformed is the error for a request that could not be decoded.
 func Malformed(err error) error {

@@ -21,10 +21,7 @@ type handlers struct{}
 
 // Mount adds the protocol's routes.
 func Mount(router chi.Router, gate httpx.Gate) {
-	strict := api.NewStrictHandlerWithOptions(handlers{}, []api.StrictMiddlewareFunc{httpx.Run},
-		api.StrictHTTPServerOptions{RequestErrorHandlerFunc: httpx.Reject, ResponseErrorHandlerFunc: httpx.Fail})
-	api.HandlerWithOptions(strict,
-		api.ChiServerOptions{BaseRouter: router, Middlewares: []api.MiddlewareFunc{gate.Enter}, ErrorHandlerFunc: httpx.Reject})
+	httpx.Generated(api.NewStrictHandlerWithOptions, api.HandlerWithOptions).Mount(router, gate, handlers{})
 }
 
 func subjectOf(kindText, fullName, column string) (metastore.LineageSubject, error) {
