@@ -18,8 +18,6 @@ const (
 	offerTime  = time.Second
 	// patience is how long in all a query keeps its turn in the engine while its reader is slow.
 	patience = 5 * time.Second
-	// batchesAhead evens out the pace of the query and of its reader.
-	batchesAhead = 8
 )
 
 // Live is a large result that goes to one reader on this replica while it is computed, which spares storing it.
@@ -28,7 +26,7 @@ type Live struct {
 
 	job     *job
 	receipt metastore.Receipt
-	// batches is closed at the query's end, or once the rest goes to storage.
+	// batches is closed at the query's end, or once the rest goes to storage. It has no buffer, since a batch may be of any size.
 	batches chan arrow.RecordBatch
 }
 
@@ -76,7 +74,7 @@ func (r *relay) offer() error {
 	if err := r.job.call.Run(r.job.Announce); err != nil {
 		return err
 	}
-	live := &Live{Columns: r.stored.Columns, job: r.job, receipt: r.job.call.Receipt(), batches: make(chan arrow.RecordBatch, batchesAhead)}
+	live := &Live{Columns: r.stored.Columns, job: r.job, receipt: r.job.call.Receipt(), batches: make(chan arrow.RecordBatch)}
 	r.job.Relay = false // once, even if it starts over
 	r.job.large <- live.Columns
 	select {

@@ -13,13 +13,13 @@ import (
 const (
 	// Many clients refuse a message of more than 4 MiB. Rows differ in size, so batches are cut well below that.
 	messageBytes = 1 << 20
-	// batchesAhead lets the next chunk be read while this one is sent.
-	batchesAhead = 16
+	// messagesAhead evens out the pace of a result and of its reader, and bounds what a stalled one holds.
+	messagesAhead = 24
 )
 
 // stream runs produce in the background. The library drains the channel, even after a failure.
 func stream(ctx context.Context, produce func(emit func(arrow.RecordBatch) error) error) <-chan flight.StreamChunk {
-	chunks := make(chan flight.StreamChunk, batchesAhead)
+	chunks := make(chan flight.StreamChunk, messagesAhead)
 	go func() {
 		defer close(chunks)
 		err := errs.Guard(func() error {

@@ -89,3 +89,29 @@ func TestLargeFlightResultsArriveWholeByEveryWay(t *testing.T) {
 	_, err = here.DoGet(asAna, ticket)
 	expectStatus(t, err, codes.NotFound, "TABLE_OR_VIEW_NOT_FOUND")
 }
+
+// A query that fails stores nothing, so what still arrives afterwards is what the server held for the reader.
+func TestAStalledFlightReaderHoldsLittleOfWideRows(t *testing.T) {
+	t.Parallel()
+	const rowBytes, mostHeld = 4000, 80 << 20
+	address := flightAddress(t)
+	admin := harness.Serve(t, "--flight-listen", address).Admin
+	client, asAdmin := dialFlight(t, address), asBearer(t, admin)
+	info, err := client.Execute(asAdmin, fmt.Sprintf("SELECT if(id < 40000, repeat('x', %d) || id, raise_error('too far')) FROM range(50000)", rowBytes))
+	harness.Must(t, err)
+	batches, err := client.DoGet(asAdmin, info.Endpoint[0].Ticket)
+	harness.Eventually(t, "the query has failed", func() bool {
+		return admin.SQL("SELECT count(*) FROM system.query.history WHERE execution_status = 'FAILED'") == "1"
+	})
+	var held int64
+	if err == nil { // or else the offer has lapsed
+		for batches.Next() {
+			held += batches.RecordBatch().NumRows() * rowBytes
+		}
+		err = batches.Err()
+	}
+	expectStatus(t, err, codes.InvalidArgument, "too far")
+	if held > mostHeld {
+		t.Errorf("%d MiB were held", held>>20)
+	}
+}
