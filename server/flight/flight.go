@@ -22,6 +22,9 @@ import (
 	"tarn/server/proxy"
 )
 
+// writeBuffer takes a few batches in one system call, where the default needs several for each.
+const writeBuffer = 512 << 10
+
 type service struct {
 	flightsql.BaseServer
 	engine *engine.Engine
@@ -48,6 +51,7 @@ func New(
 	options := []grpc.ServerOption{
 		grpc.InTapHandle(makeAbortable), grpc.StreamInterceptor(door.stream), grpc.WaitForHandlers(true),
 		grpc.MaxRecvMsgSize(httpx.MaxBody), grpc.MaxHeaderListSize(httpx.MaxHeaders),
+		grpc.WriteBufferSize(writeBuffer), grpc.SharedWriteBuffer(true),
 		// Pings find the clients that have vanished, whose statements are then canceled.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, MaxConnectionIdle: 5 * time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
