@@ -1,11 +1,16 @@
 package metastore
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"tarn/audit"
 	"tarn/authz"
+	"tarn/catalog/store"
 	"tarn/identity"
 	"tarn/internal/errs"
 	"tarn/internal/keyfile"
@@ -75,5 +80,20 @@ func TestPermitsThatWereNeverIssuedOpenNothing(t *testing.T) {
 	_, listErr := Path{Store: storage.Local{}}.List(t.Context())
 	if scanErr == nil || vendErr == nil || listErr == nil {
 		t.Errorf("scan: %v; vend: %v; list: %v", scanErr, vendErr, listErr)
+	}
+}
+
+func TestAChangeThatPostgresRejectsHasTheOthersStartAgain(t *testing.T) {
+	call := adminCall(t)
+	changeWith := func(sql string) *pendingChange {
+		return &pendingChange{call: call, apply: func(_ context.Context, e *edit) error {
+			e.effects = append(e.effects, func(ctx context.Context, tx pgx.Tx) error { _, err := tx.Exec(ctx, sql); return err })
+			return nil
+		}}
+	}
+	before, bad, after := changeWith("SELECT 1"), changeWith("SELECT 1 / 0"), changeWith("SELECT 1")
+	_, err := call.m.commitBatch([]*pendingChange{before, bad, after})
+	if err == nil || bad.refusal != nil || !errors.Is(before.refusal, store.ErrSuperseded) || !errors.Is(after.refusal, store.ErrSuperseded) {
+		t.Errorf("the batch: %v; its changes: %v, %v, %v", err, before.refusal, bad.refusal, after.refusal)
 	}
 }

@@ -65,6 +65,7 @@ func (c *Call) change(attempted action, apply func(context.Context, *edit) error
 }
 
 func (m *Metastore) commitBatch(changes []*pendingChange) (struct{}, error) {
+	var culprit *pendingChange
 	err := m.store.Commit(func(ctx context.Context, batch *store.Batch) error {
 		var events []audit.Event
 		for _, pending := range changes {
@@ -76,6 +77,7 @@ func (m *Metastore) commitBatch(changes []*pendingChange) (struct{}, error) {
 			batch.Hold(e.held...)
 			for _, effect := range e.effects {
 				if err := effect(ctx, batch.Tx); err != nil {
+					culprit = pending
 					return err
 				}
 			}
@@ -90,14 +92,18 @@ func (m *Metastore) commitBatch(changes []*pendingChange) (struct{}, error) {
 		}
 		return m.changeLog.Append(ctx, batch.Tx, events)
 	})
-	if err != nil && !errors.Is(err, errAllRefused) {
+	if err = postgres.Translate(err); err != nil && !errors.Is(err, errAllRefused) {
 		m.changeLog.Abandon()
 		// A refusal may rest on an earlier change in the batch, which has now failed.
 		for _, pending := range changes {
 			pending.refusal = nil
+			// If Postgres has rejected one change's values, the others start again.
+			if culprit != nil && pending != culprit && !errs.Is(err, errs.Unavailable) {
+				pending.refusal = store.ErrSuperseded
+			}
 		}
 	}
-	return struct{}{}, postgres.Translate(err)
+	return struct{}{}, err
 }
 
 func (p *pendingChange) run(ctx context.Context, batch *store.Batch, e *edit) (err error) {
