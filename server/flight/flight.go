@@ -51,7 +51,7 @@ func New(
 	options := []grpc.ServerOption{
 		grpc.InTapHandle(makeAbortable), grpc.StreamInterceptor(door.stream), grpc.WaitForHandlers(true),
 		grpc.MaxRecvMsgSize(httpx.MaxBody), grpc.MaxHeaderListSize(httpx.MaxHeaders),
-		grpc.WriteBufferSize(writeBuffer), grpc.SharedWriteBuffer(true),
+		grpc.WriteBufferSize(writeBuffer),
 		// Pings find the clients that have vanished, whose statements are then canceled.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, MaxConnectionIdle: 5 * time.Minute}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),

@@ -52,8 +52,11 @@ func (d duckDB) close() {
 // Spark rounds an exact quotient such as 23/40 up. DuckDB's DOUBLE may lie just below the tie, so it is nudged.
 var rounding = regexp.MustCompile(`(?i)\bround\(`)
 
+// For the same reason, equal quotients such as 1/3 and 2/6 may get different ranks.
+var ranking = regexp.MustCompile(`ORDER BY (\w+_ratio)\)`)
+
 func (d duckDB) answer(ctx context.Context, sql string) ([][]string, error) {
-	return d.ask(ctx, rounding.ReplaceAllString(sql, "round(1e-9 + "))
+	return d.ask(ctx, ranking.ReplaceAllString(rounding.ReplaceAllString(sql, "round(1e-9 + "), "ORDER BY round($1, 13))"))
 }
 
 func (d duckDB) ask(ctx context.Context, sql string) (rows [][]string, _ error) {
