@@ -92,8 +92,17 @@ references: postgres build
 	go test -count=1 -tags long -run '^TestManualReferences' ./tests/e2e -rewrite
 	go test -count=1 -run '^TestFunctionReference' ./dialect/analyze -rewrite
 
-bench: postgres build
-	go run ./tests/bench
+# Every peer, in turn. It takes hours, most of them Spark's at scale factor 10.
+bench: bench-queries bench-catalog bench-delta
+
+# Beside DuckDB and Spark. Needs a JDK. ARGS=-help lists the options.
+SCALES ?= 1 10
+bench-queries: postgres build .venv/installed
+	for scale in $(SCALES); do for suite in tpch tpcds; do go run ./tests/bench -suite $$suite -scale $$scale $(ARGS) || exit; done; done
+
+# Times each feature at one size, and at ten times that.
+bench-growth: postgres build
+	go test -count=1 -v -timeout 30m -tags bench -run TestGrowth ./tests/e2e
 
 # Beside Unity Catalog OSS. Needs wrk, a JDK and Maven. ARGS=-help lists the options.
 bench-catalog: postgres build

@@ -26,6 +26,13 @@ func (e *Engine) ForgetFiles(locations []string) {
 	}
 }
 
+// ForgetTables removes dropped tables from the hot cache.
+func (e *Engine) ForgetTables(dropped func(scope string) bool) {
+	if e.hot != nil {
+		e.hot.ForgetTables(dropped)
+	}
+}
+
 // cacheSelect puts what a query reads into the hot cache, without running it.
 func (x *execution) cacheSelect(ctx context.Context, statement *syntax.CacheSelect) (err error) {
 	defer errs.Catch(&err)

@@ -205,9 +205,9 @@ func (k *icebergCommit) finish(ctx context.Context, c *Call) {
 	if k.state == k.base {
 		return
 	}
-	c.m.icebergStates.Set(k.table.Metadata, k.state)
+	c.m.icebergStates.Set(stateKeyOf(k.table.Securable), k.state)
 	if k.base != nil {
-		c.m.icebergStates.Invalidate(k.record.Metadata)
+		c.m.icebergStates.Invalidate(stateKeyOf(k.record))
 	}
 	discardIcebergFiles(ctx, k.folder, k.state.Expired(k.base)...)
 }

@@ -25,16 +25,20 @@ const (
 	parsedWeight = 4
 )
 
-// icebergStates remembers metadata by the id of its body, and which files it leads to.
+// icebergStates remembers metadata, and which files it leads to.
 type icebergStates struct {
-	memo.Cache[catalog.ID, *metadata.Table]
+	memo.Cache[stateKey, *metadata.Table]
 	icebergFiles
 }
 
+type stateKey struct{ table, metadata catalog.ID }
+
+func stateKeyOf(table *catalog.Securable) stateKey { return stateKey{table.ID, table.Metadata} }
+
 func (m *Metastore) openIceberg(context.Context) error {
-	m.icebergStates = &icebergStates{otter.Must(&otter.Options[catalog.ID, *metadata.Table]{
+	m.icebergStates = &icebergStates{otter.Must(&otter.Options[stateKey, *metadata.Table]{
 		MaximumWeight: icebergCacheBytes,
-		Weigher:       func(_ catalog.ID, state *metadata.Table) uint32 { return uint32(len(state.JSON) * parsedWeight) },
+		Weigher:       func(_ stateKey, state *metadata.Table) uint32 { return uint32(len(state.JSON) * parsedWeight) },
 	}), newIcebergFiles()}
 	m.uniforms, m.plannedTasks = newUniforms(), newPlannedTasks()
 	return nil
@@ -42,12 +46,12 @@ func (m *Metastore) openIceberg(context.Context) error {
 
 // icebergState returns the metadata that an Iceberg table's record names. It authorizes nothing.
 func (m *Metastore) icebergState(ctx context.Context, table *catalog.Securable) (*metadata.Table, error) {
-	if state, ok := m.icebergStates.GetIfPresent(table.Metadata); ok {
+	if state, ok := m.icebergStates.GetIfPresent(stateKeyOf(table)); ok {
 		return state, nil
 	}
 	// Others wait for the same load, so this caller's leaving must not end it.
-	return m.icebergStates.Get(context.WithoutCancel(ctx), table.Metadata, otter.LoaderFunc[catalog.ID, *metadata.Table](
-		func(ctx context.Context, _ catalog.ID) (*metadata.Table, error) {
+	return m.icebergStates.Get(context.WithoutCancel(ctx), stateKeyOf(table), otter.LoaderFunc[stateKey, *metadata.Table](
+		func(ctx context.Context, _ stateKey) (*metadata.Table, error) {
 			document, err := m.icebergDocument(ctx, table)
 			if err != nil {
 				return nil, err

@@ -29,7 +29,7 @@ type uniforms struct {
 }
 
 func newUniforms() uniforms {
-	return uniforms{otter.Must(&otter.Options[uniformKey, *metadata.Table]{MaximumSize: cachedUniforms}), uniform.NewMemory()}
+	return uniforms{memo.Recent(cachedUniforms, func(uniformKey, *metadata.Table) uint32 { return 1 }), uniform.NewMemory()}
 }
 
 type uniformKey struct {

@@ -30,13 +30,15 @@ func (m *Metastore) joinReplicas(ctx context.Context) error {
 	m.replica.leave = func() { stop(); <-stopped }
 	go func() {
 		defer close(stopped)
-		for beat, failing := time.Tick(replicaBeat), false; ; {
+		for beat, sweep, failing := time.Tick(replicaBeat), time.Tick(forgetInterval), false; ; {
 			select {
 			case <-life.Done():
 				leaving, cancel := context.WithTimeout(context.WithoutCancel(life), replicaBeat)
 				defer cancel()
 				_, _ = m.exec(leaving, `DELETE FROM replicas WHERE id = $1 OR lease_ends < now() - interval '1 day'`, m.replica.id) // or the lease ends
 				return
+			case <-sweep:
+				m.forgetObsolete()
 			case <-beat:
 			}
 			err := m.answerUpkeep(life)
@@ -69,21 +71,6 @@ func (m *Metastore) answerUpkeep(ctx context.Context) error {
 		_, err = m.exec(ctx, `UPDATE replicas SET answered = $2, answer = $3, forget = forget[$4:] WHERE id = $1`, m.replica.id, asked, uses, len(forget)+1)
 	}
 	return err
-}
-
-// OnErase has forget called with the files that VACUUM deletes, on any replica, before that VACUUM ends.
-func (m *Metastore) OnErase(forget func(locations []string)) { m.scans.forget.Store(&forget) }
-
-func (m *Metastore) forgetCopies(files []string) {
-	if len(files) == 0 {
-		return
-	}
-	if forget := m.scans.forget.Load(); forget != nil {
-		(*forget)(files)
-	}
-	if m.scans.cache != nil {
-		m.scans.cache.Forget(files)
-	}
 }
 
 // askReplicas has every replica drop its copies of some files, and say what its statements need of a table. Each has

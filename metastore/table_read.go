@@ -28,7 +28,7 @@ const cachedFiles = 500_000
 type tableKey struct {
 	id    catalog.ID
 	epoch int64
-	// root tells apart the tables that are read by path under one location's grants.
+	// root tells apart the tables that are read by path: under one location's grants, or with no id.
 	root storage.Location
 }
 
@@ -45,7 +45,7 @@ type scans struct {
 	cache   *cache.Cache
 	turns   turns
 	survey  Surveyor
-	forget  atomic.Pointer[func(locations []string)]
+	copies  atomic.Pointer[Copies]
 }
 
 func (m *Metastore) openScans(context.Context) (err error) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/maypok86/otter/v2"
 
 	"tarn/catalog"
 	"tarn/internal/errs"
@@ -31,11 +30,8 @@ type cachedBody struct {
 }
 
 func newBodyCache() memo.Cache[catalog.ID, cachedBody] {
-	return otter.Must(&otter.Options[catalog.ID, cachedBody]{
-		MaximumWeight: bodyCacheBytes,
-		Weigher: func(_ catalog.ID, cached cachedBody) uint32 {
-			return uint32(cached.size + bodyOverhead + columnOverhead*len(cached.body.Columns))
-		},
+	return memo.Recent(bodyCacheBytes, func(_ catalog.ID, cached cachedBody) uint32 {
+		return uint32(cached.size + bodyOverhead + columnOverhead*len(cached.body.Columns))
 	})
 }
 

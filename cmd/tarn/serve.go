@@ -180,7 +180,7 @@ func (o *serveOptions) assemble(ctx context.Context, config metastore.Config, da
 		return nil, nil, err
 	}
 	m.UseSurveyor(e.Survey)
-	m.OnErase(e.ForgetFiles)
+	m.UseCopies(e)
 	pipelines, err := pipeline.Start(m, e)
 	if err := errors.Join(err, m.StartUpkeep(e.Compact), monitor.StartWorkers(m, e, o.statementTimeout), job.StartWorkers(m, e, pipelines, o.statementTimeout)); err != nil {
 		e.Close()

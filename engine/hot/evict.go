@@ -15,8 +15,7 @@ import (
 
 const (
 	// inUse protects a copy from giving way, so that more hot tables than fit do not evict each other for ever.
-	inUse = 10 * time.Minute
-	// maxIdle also takes the rows of dropped tables off the disk.
+	inUse   = 10 * time.Minute
 	maxIdle = 12 * time.Hour
 )
 
@@ -39,6 +38,18 @@ func (c *Cache) Forget(locations []string) {
 			t.filling.dropped = true
 			t.filling.stop()
 			t.filling.unlink()
+		}
+	}
+}
+
+// ForgetTables removes the tables that are gone, by their scans' ID. One that is being filled is left for the next call.
+func (c *Cache) ForgetTables(gone func(id string) bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for id, t := range c.tables {
+		if t.filling == nil && gone(id) {
+			c.drop(t)
+			delete(c.tables, id)
 		}
 	}
 }

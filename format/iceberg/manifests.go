@@ -11,7 +11,6 @@ import (
 
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
-	"github.com/maypok86/otter/v2"
 
 	"tarn/format"
 	"tarn/internal/errs"
@@ -40,10 +39,8 @@ type cached struct {
 
 // NewCache returns an empty, bounded memory.
 func NewCache() *Cache {
-	return &Cache{otter.Must(&otter.Options[cacheKey, cached]{
-		MaximumWeight: cacheBytes,
-		Weigher:       func(key cacheKey, c cached) uint32 { return uint32(min(len(key.what)+c.bytes, cacheBytes)) },
-	}), format.NewFooters()}
+	weigh := func(key cacheKey, c cached) uint32 { return uint32(min(len(key.what)+c.bytes, cacheBytes)) }
+	return &Cache{memo.Recent(cacheBytes, weigh), format.NewFooters()}
 }
 
 // remember returns what read gave for what, which also tells the memory that this takes. Nobody may change it.

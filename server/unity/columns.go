@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/maypok86/otter/v2"
-
 	"tarn/catalog"
 	"tarn/catalog/datatype"
 	"tarn/dialect/syntax"
 	"tarn/internal/errs"
+	"tarn/internal/memo"
 	"tarn/metastore"
 	api "tarn/openapi/unityapi"
 )
@@ -20,10 +19,7 @@ import (
 const cachedColumnBytes = 64 << 20
 
 // Encoding columns is most of the cost of describing a table, and a revision's never change.
-var encodedColumns = otter.Must(&otter.Options[catalog.ID, json.RawMessage]{
-	MaximumWeight: cachedColumnBytes,
-	Weigher:       func(_ catalog.ID, encoded json.RawMessage) uint32 { return uint32(len(encoded)) },
-})
+var encodedColumns = memo.Recent(cachedColumnBytes, func(_ catalog.ID, encoded json.RawMessage) uint32 { return uint32(len(encoded)) })
 
 func encodeColumns(info metastore.Info) json.RawMessage {
 	key := cmp.Or(info.Revision, info.ID) // built-in tables have no revision

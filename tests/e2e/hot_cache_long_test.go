@@ -126,6 +126,25 @@ func TestVacuumErasesRowsFromEveryReplicasHotCache(t *testing.T) {
 	}
 }
 
+func TestADroppedTableLeavesEveryReplicasHotCache(t *testing.T) {
+	t.Parallel()
+	server := harness.Serve(t)
+	replica := server.Replica(t)
+	server.Admin.SQL("CREATE CATALOG c; CREATE SCHEMA c.s; CREATE TABLE c.s.kept AS SELECT 1 AS n; CREATE TABLE c.s.gone AS SELECT 2 AS n")
+	there := server.Admin.At(replica)
+	there.SQL("CACHE SELECT * FROM c.s.kept; CACHE SELECT * FROM c.s.gone")
+	if files := hotFiles(t, replica); len(files) != 2 {
+		t.Fatalf("the cache holds %v", files)
+	}
+	server.Admin.SQL("DROP TABLE c.s.gone")
+	harness.Eventually(t, "the dropped table's copy goes", func() bool { return len(hotFiles(t, replica)) == 1 })
+	if !readsHot(there, "TABLE c.s.kept") {
+		t.Error("the other table's copy went")
+	}
+	there.SQL("UNDROP TABLE c.s.gone")
+	there.Expect("TABLE c.s.gone", "2")
+}
+
 func TestTheHotCacheKeepsWithinItsSize(t *testing.T) {
 	t.Parallel()
 	server := harness.Serve(t, "--hot-cache-size", "2MiB")

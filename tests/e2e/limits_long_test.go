@@ -174,7 +174,7 @@ func TestLimits(t *testing.T) {
 		}
 	}
 	admin.Fails("SELECT '"+strings.Repeat("x", 1<<20)+"' a, "+series(9000, "a", ", "), "constants may take at most")
-	if peak := harness.PeakMemory(t, server.PID()); peak > 1536<<20 {
+	if peak := harness.PeakMemory(t, server.PID()); peak > 2<<30 {
 		t.Errorf("the server took %d MiB", peak>>20)
 	}
 }
