@@ -73,6 +73,10 @@ func selectUsed(columns []datatype.Field, used []bool, first int) string {
 	return "SELECT " + strings.Join(values, ", ")
 }
 
+// keptFooterFileSize is the average size from which files' footers are remembered. DuckDB keeps one until memory runs
+// short, even if its file is deleted, and a stream of small commits would fill the worker with them.
+const keptFooterFileSize = 1 << 20
+
 // readFiles writes the relation of some of a table's files, with the table's columns in order. Only files
 // without a log need to be told which are used: DuckDB finds that out for the others.
 func (c *compiler) readFiles(source *fileSource, files []format.File, used []bool) string {
@@ -86,6 +90,7 @@ func (c *compiler) readFiles(source *fileSource, files []format.File, used []boo
 		}
 		return "(" + strings.Join(relations, " UNION ALL ") + ")"
 	}
+	c.KeepFooters = c.KeepFooters || source.Encoding == format.Parquet && format.TotalSize(files) >= keptFooterFileSize*int64(len(files))
 	values, plain := make([]string, len(source.Columns)), source.Reading == nil
 	var partitions []datatype.Field
 	var partitionNames []string

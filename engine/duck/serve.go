@@ -44,7 +44,6 @@ func lockdown(config worker.Config) []string {
 		"SET GLOBAL Calendar = 'gregorian'",
 		"SET GLOBAL max_expression_depth = 10000",
 		"SET GLOBAL order_by_non_integer_literal = true",
-		"SET GLOBAL parquet_metadata_cache = true",
 		// It evaluates expressions on the minimum and maximum of a file, which may belong to hidden rows, and its errors quote them.
 		"SET GLOBAL disabled_optimizers = 'statistics_propagation'",
 		"SET autoinstall_known_extensions = false",
@@ -55,6 +54,12 @@ func lockdown(config worker.Config) []string {
 		"SET temp_directory = " + sqlgen.Text(config.SpillDir),
 		"SET allowed_directories = [" + strings.Join(dirs, ", ") + "]",
 		"SET enable_external_access = false",
+		"SET allowed_configs = ['parquet_metadata_cache']",
 		"SET lock_configuration = true",
 	}
+}
+
+// KeepFooters has the connection use DuckDB's cache of Parquet footers.
+func (c *Conn) KeepFooters(ctx context.Context) error {
+	return c.Exec(ctx, "SET SESSION parquet_metadata_cache = true")
 }

@@ -31,8 +31,9 @@ type Config struct {
 }
 
 type request struct {
-	SQL    string
-	Inputs []inputHeader
+	SQL         string
+	Inputs      []inputHeader
+	KeepFooters bool
 }
 
 type inputHeader struct {

@@ -30,6 +30,7 @@ const (
 type Session interface {
 	Load(ctx context.Context, table string, types []string, batches array.RecordReader) error
 	LoadDeletions(key int64, batches array.RecordReader) error
+	KeepFooters(ctx context.Context) error
 	Query(ctx context.Context, sql string, begin func(*arrow.Schema), emit func(arrow.RecordBatch) error) error
 	Close()
 }
@@ -124,6 +125,11 @@ func execute(
 			err = session.Load(ctx, input.Table, input.Types, batches)
 		}
 		if batches.Release(); err != nil {
+			return err
+		}
+	}
+	if asked.KeepFooters {
+		if err := session.KeepFooters(ctx); err != nil {
 			return err
 		}
 	}

@@ -30,6 +30,8 @@ type Query struct {
 	Undoes string
 	// Hold, if set, readies the files that the query reads. They stay until release is called.
 	Hold func(ctx context.Context) (release func(), err error)
+	// KeepFooters lets the engine remember the footers of the Parquet files that the query reads.
+	KeepFooters bool
 	// Share, if set, is whose share of the engine's turns the query takes, instead of its author's.
 	Share string
 	// Nested marks a query that runs inside another's input. It gets no second attempt: that could wait for the outer one's.
@@ -234,7 +236,7 @@ func send(ctx context.Context, conn io.Writer, query Query) error {
 		}
 		return nil
 	}
-	asked := request{SQL: query.SQL}
+	asked := request{SQL: query.SQL, KeepFooters: query.KeepFooters}
 	for _, input := range query.Inputs {
 		asked.Inputs = append(asked.Inputs, inputHeader{input.Table, input.Types, input.deletionsKey})
 	}
